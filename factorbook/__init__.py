@@ -10,25 +10,25 @@ from factorbook.data.outliers import plausible_range
 from factorbook.data.reading.read import read_ratings
 from factorbook.data.splits import split_by_time, split_by_user, split_random
 from factorbook.data.toy import load_toy
-from factorbook.evaluation import mae, rmse, rmse_difference
+from factorbook.evaluation.errors import mae, rmse, rmse_difference
+from factorbook.evaluation.ranking import ranking_metrics
+from factorbook.features.unknown_ids import UnknownIdWarning
 from factorbook.features.vectorizer import Vectorizer
 from factorbook.features.vocabulary import Vocabulary
 from factorbook.models.als_fm import AlsFM
 from factorbook.models.baseline import Baseline
-from factorbook.models.chains import fit_chains
+from factorbook.models.chains import chains_to_arviz, fit_chains
 from factorbook.models.gibbs_fm import GibbsFM
-from factorbook.models.lists import (
+from factorbook.models.masked_nmf import MaskedNMF
+from factorbook.models.sgd_fm import SgdFM
+from factorbook.progress_bars import progress, progress_shown
+from factorbook.recommending.lists import (
     UnknownUserWarning,
     most_popular,
     recommend,
     recommend_all,
 )
-from factorbook.models.masked_nmf import MaskedNMF
-from factorbook.models.new_user import fold_in
-from factorbook.models.sgd_fm import SgdFM
-from factorbook.models.traces import chains_to_arviz
-from factorbook.progress_bars import progress, progress_shown
-from factorbook.ranking import ranking_metrics
+from factorbook.recommending.new_user import fold_in
 from factorbook.saving.archive import load, save
 from factorbook.self_check import check
 
@@ -38,6 +38,7 @@ __all__ = [
     "GibbsFM",
     "MaskedNMF",
     "SgdFM",
+    "UnknownIdWarning",
     "UnknownUserWarning",
     "Vectorizer",
     "Vocabulary",

@@ -1,1 +1,1 @@
-"""From ids to sparse columns."""
+"""From ids to sparse columns, and which columns describe users or items."""

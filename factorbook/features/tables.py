@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from factorbook.features.vocabulary import as_column
+from factorbook.state import State, as_array
 
 type Table = pd.DataFrame | Mapping[str, Any] | ArrayLike
 
@@ -40,6 +41,32 @@ def require_columns(
         raise ValueError(
             f"{label} lacks the columns {missing}; it has {list(table.columns)}."
         )
+
+
+def column_names(table: pd.DataFrame) -> np.ndarray | None:
+    """Return `feature_names_in_`, which scikit-learn sets only if all are text."""
+    is_text = all(isinstance(name, str) for name in table.columns)
+    return np.array(table.columns, object) if is_text else None
+
+
+def remember_inputs(estimator: Any, n_inputs: int, names: np.ndarray | None) -> None:
+    """Set scikit-learn's two attributes that describe the X of a fit."""
+    estimator.n_features_in_ = n_inputs
+    vars(estimator).pop("feature_names_in_", None)
+    if names is not None:
+        estimator.feature_names_in_ = names
+
+
+def inputs_state(estimator: Any) -> np.ndarray:
+    """Return those two attributes, for a saved model."""
+    names = getattr(estimator, "feature_names_in_", None)
+    return as_array([estimator.n_features_in_, names])
+
+
+def restore_inputs(estimator: Any, state: State, name: str) -> None:
+    """Undo `inputs_state`."""
+    n_inputs, names = state.value(name)
+    remember_inputs(estimator, int(n_inputs), names and np.array(names, object))
 
 
 def _from_lists(lists: Mapping[str, Any], label: str) -> pd.DataFrame:

@@ -1,23 +1,36 @@
 """From a table of ids, sets and numbers to a sparse design matrix (chapter 2)."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from factorbook.features.fields import IdField, NumberField, SetField
-from factorbook.features.tables import Table, as_table, require_columns
+from factorbook.features.encoders import KINDS, Encoder, holds_fractions
+from factorbook.features.names import named_pair
+from factorbook.features.roles import SUBJECTS
+from factorbook.features.tables import (
+    Table,
+    as_table,
+    column_names,
+    inputs_state,
+    remember_inputs,
+    require_columns,
+    restore_inputs,
+)
+from factorbook.state import Arrays, State, as_array
 
 
 class Vectorizer(TransformerMixin, BaseEstimator):
     """Encode a DataFrame or a dict of lists as a CSR matrix, never a dense one.
 
-    With no arguments, every column holds ids. Otherwise only the named columns
-    are used, laid out in the order ids, sets, numbers.
+    With no columns named, every column holds ids, except that one with fractions
+    holds numbers. Otherwise only the named columns are used, laid out in the order
+    ids, sets, numbers. Each column of the table becomes one *field* of the matrix.
 
     Parameters
     ----------
@@ -30,6 +43,9 @@ class Vectorizer(TransformerMixin, BaseEstimator):
     numbers : list of column names
         Numbers or dates, standardised by their mean and standard deviation in
         `fit`. A missing one counts as the mean.
+    describes : dict from a column name to "user", "item" or "rating"
+        What a column describes, for making lists. A model's `fit` settles any that
+        are left out, by whether the value stays the same for an item or for a user.
 
     Attributes
     ----------
@@ -37,6 +53,17 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         The encoder of each column of the table.
     slices_ : dict
         The columns of the matrix that each column of the table fills.
+
+    References
+    ----------
+    Rendle (2010), *Factorization machines*.
+
+    Examples
+    --------
+    >>> rows = {"user": ["Ada", "Bo"], "genres": ["Comedy|Drama", "Drama"]}
+    >>> features = fb.Vectorizer(ids=["user"], sets=["genres"])
+    >>> features.fit_transform(rows).toarray().tolist()
+    [[1.0, 0.0, 0.5, 0.5], [0.0, 1.0, 0.0, 1.0]]
     """
 
     def __init__(
@@ -44,33 +71,49 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         ids: Sequence[Hashable] | None = None,
         sets: Sequence[Hashable] | None = None,
         numbers: Sequence[Hashable] | None = None,
+        describes: Mapping[Hashable, str] | None = None,
     ) -> None:
         self.ids = ids
         self.sets = sets
         self.numbers = numbers
+        self.describes = describes
 
     def fit(self, X: Table, y: object = None) -> Self:
-        """Learn the ids, and the mean and spread of the numbers."""
+        """Learn the ids, and the mean and spread of the numbers.
+
+        Parameters
+        ----------
+        X : DataFrame, dict of lists or 2-D array
+        y : ignored
+
+        Returns
+        -------
+        This Vectorizer.
+        """
         table = as_table(X)
-        kinds = self._kinds() or dict.fromkeys(table.columns, IdField)
-        require_columns(table, list(kinds))
-        self.fields_ = {name: kind(table[name]) for name, kind in kinds.items()}
-        self.n_features_in_ = table.shape[1]
-        self.slices_: dict[Hashable, slice] = {}
-        start = 0
-        for name, field in self.fields_.items():
-            self.slices_[name] = slice(start, start + len(field.names(str(name))))
-            start = self.slices_[name].stop
+        kinds = self.kinds(table)
+        self._lay_out({name: KINDS[kind](table[name]) for name, kind in kinds.items()})
+        remember_inputs(self, table.shape[1], column_names(table))
         return self
 
     def transform(self, X: Table) -> sparse.csr_array:
-        """Encode rows with the columns learned by `fit`."""
-        check_is_fitted(self)
-        return self.transform_only(X, self.fields_)
+        """Encode rows with the columns learned by `fit`.
 
-    def transform_only(self, X: Table, names: Collection[Hashable]) -> sparse.csr_array:
+        Parameters
+        ----------
+        X : table of n rows
+
+        Returns
+        -------
+        scipy.sparse.csr_array of shape (n, p)
+        """
+        check_is_fitted(self)
+        return self.transform_only(as_table(X), self.fields_)
+
+    def transform_only(
+        self, table: pd.DataFrame, names: Collection[Hashable]
+    ) -> sparse.csr_array:
         """Encode the named fields, and leave the others' columns empty."""
-        table = as_table(X)
         require_columns(table, list(names))
         blocks = [
             self.fields_[name].encode(table[name])
@@ -87,22 +130,75 @@ class Vectorizer(TransformerMixin, BaseEstimator):
     def get_feature_names_out(
         self, input_features: object = None
     ) -> NDArray[np.object_]:
-        """Name each column of the matrix, as in "user=196" or "year"."""
+        """Name each column of the matrix, as in "user=196" or "year".
+
+        Parameters
+        ----------
+        input_features : ignored
+
+        Returns
+        -------
+        array of p strings
+        """
         check_is_fitted(self)
         names = [n for name, f in self.fields_.items() for n in f.names(str(name))]
         return np.array(names, dtype=object)
 
-    def _kinds(self) -> dict[Hashable, type[IdField | NumberField]]:
-        kinds: dict[Hashable, type[IdField | NumberField]] = {}
-        for names, kind in (
-            (self.ids, IdField),
-            (self.sets, SetField),
-            (self.numbers, NumberField),
-        ):
+    def kinds(self, table: pd.DataFrame) -> dict[Hashable, str]:
+        """Say of each column that would be used whether it holds ids, sets or numbers."""
+        kinds: dict[Hashable, str] = {}
+        for kind in KINDS:
+            names = getattr(self, kind)
             if isinstance(names, str):
                 raise TypeError(f"Give column names in a list: [{names!r}].")
             for name in () if names is None else names:
                 if name in kinds:
                     raise ValueError(f"The column {name!r} is named twice.")
                 kinds[name] = kind
+        if not kinds:
+            pair = named_pair(table.columns).values()
+            kinds = {
+                name: "numbers"
+                if name not in pair and holds_fractions(column)
+                else "ids"
+                for name, column in table.items()
+            }
+        require_columns(table, list(kinds))
+        for name, subject in (self.describes or {}).items():
+            if name not in kinds or subject not in SUBJECTS:
+                raise ValueError(
+                    f"describes must map some of {list(kinds)} to one of {SUBJECTS}, "
+                    f"got {name!r}: {subject!r}."
+                )
         return kinds
+
+    def get_state(self) -> Arrays:
+        kind_of = {encoder: kind for kind, encoder in KINDS.items()}
+        kinds = {name: kind_of[type(field)] for name, field in self.fields_.items()}
+        arrays = {
+            "features.settings": as_array(self.get_params()),
+            "features.inputs": inputs_state(self),
+            "features.kinds": as_array(kinds),
+        }
+        for i, field in enumerate(self.fields_.values()):
+            arrays |= field.get_state(f"features.{i}")
+        return arrays
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        found = cls(**state.value("features.settings"))
+        restore_inputs(found, state, "features.inputs")
+        found._lay_out(
+            {
+                name: KINDS[kind].from_state(state, f"features.{i}", name)
+                for i, (name, kind) in enumerate(state.value("features.kinds").items())
+            }
+        )
+        return found
+
+    def _lay_out(self, fields: dict[Hashable, Encoder]) -> None:
+        self.fields_, start = fields, 0
+        self.slices_: dict[Hashable, slice] = {}
+        for name, field in fields.items():
+            self.slices_[name] = slice(start, start + len(field))
+            start += len(field)

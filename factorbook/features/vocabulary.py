@@ -1,11 +1,13 @@
 """One map from ids to positions, shared by training and test data (chapter 2)."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from factorbook.arrays import Positions, name_row
+from factorbook.state import Arrays, State, as_array
 
 UNKNOWN = -1
 
@@ -16,10 +18,20 @@ class Vocabulary:
     Ids are compared as they would be written down: 196, 196.0 and "196" are one
     id, while "007" and "7" are two.
 
+    Parameters
+    ----------
+    ids : iterable
+        Numbers or text, with any repeats. None may be missing.
+
     Attributes
     ----------
     ids : pandas.Index
         The id at each position, in the form in which it was first seen.
+
+    Examples
+    --------
+    >>> fb.Vocabulary([196, "007", "196"]).positions(["007", 196.0, 7]).tolist()
+    [1, 0, -1]
     """
 
     def __init__(self, ids: Iterable[object]) -> None:
@@ -40,11 +52,47 @@ class Vocabulary:
         return len(self.ids)
 
     def positions(self, ids: Iterable[object]) -> Positions:
-        """Return the position of each id, or -1 for an unknown or missing one."""
+        """Return the position of each id, or -1 for an unknown or missing one.
+
+        Parameters
+        ----------
+        ids : iterable of length n
+
+        Returns
+        -------
+        integer array of shape (n,)
+        """
         codes, distinct = _factorize(as_column(ids))
         found = self._spellings.get_indexer(_spell(distinct))
         # A missing id has code -1, which picks the entry appended here.
         return np.append(found, UNKNOWN)[codes]
+
+    def get_state(self, prefix: str) -> Arrays:
+        return ids_state(self.ids, prefix)
+
+    @classmethod
+    def from_state(cls, state: State, prefix: str, name: Hashable) -> Self:
+        if f"{prefix}.ids" in state:
+            ids = pd.Index(state.array(f"{prefix}.ids", "biufM", prefix))
+        else:
+            ids = pd.Index(state.value(f"{prefix}.labels"), object, tupleize_cols=False)
+        found = cls.__new__(cls)
+        found.ids, found._spellings = ids.rename(name), _spell(ids)
+        if found._spellings.has_duplicates:
+            raise ValueError(f"the ids of {name!r} repeat")
+        return found
+
+
+def ids_state(ids: pd.Index, prefix: str) -> Arrays:
+    """Ids are compared as written, so one of an unusual type is stored as its text."""
+    values = ids.to_numpy()
+    if values.dtype.kind in "biufM":
+        return {f"{prefix}.ids": values}
+    labels = [
+        one if isinstance(one, int | float | np.integer) else spelling(one)
+        for one in ids.tolist()
+    ]
+    return {f"{prefix}.labels": as_array(labels)}
 
 
 def as_column(values: Iterable[object]) -> pd.Series:
@@ -67,10 +115,11 @@ def _factorize(column: pd.Series) -> tuple[Positions, pd.Index]:
 
 
 def _spell(ids: pd.Index) -> pd.Index:
-    return pd.Index([_spelling(one) for one in ids.tolist()], dtype=object)
+    return pd.Index([spelling(one) for one in ids.tolist()], dtype=object)
 
 
-def _spelling(one: object) -> str:
+def spelling(one: object) -> str:
+    """Write an id down, in the form in which ids are compared."""
     if isinstance(one, float | np.floating) and float(one).is_integer():
         return str(int(one))
     return str(one)

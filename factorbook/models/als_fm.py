@@ -1,26 +1,29 @@
 """The factorization machine, fitted by alternating least squares (chapter 5)."""
 
 from collections.abc import Hashable, Mapping
+from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from factorbook.arrays import Floats, Positions
+from factorbook.checks import check_amount, check_count
+from factorbook.features.roles import Roles
 from factorbook.features.tables import Table
 from factorbook.features.vectorizer import Vectorizer
-from factorbook.models.checks import check_amount, check_count
+from factorbook.models.fields import Fields, fields_of
 from factorbook.models.fm_base import PenalisedFM
 from factorbook.models.fm_input import TrainingSet, training_set
-from factorbook.models.groups import Groups, group_columns
 from factorbook.models.resources import check_memory, sweep_bytes, thread_count
 from factorbook.models.solvers.als import fit_als
 from factorbook.models.solvers.design import Design
 from factorbook.models.solvers.fm import fm_predict
 from factorbook.models.tuning import LADDER, Setting, choose_penalty, make_folds
+from factorbook.state import Arrays, State, as_array
 
 # A genre or a number is in far more rows than an id, and needs a heavier penalty.
-SIDE_LADDER = 16 * LADDER
+ATTRIBUTE_LADDER = 16 * LADDER
 FALLBACK_PENALTY = 16.0
 
 
@@ -38,7 +41,7 @@ class AlsFM(PenalisedFM):
 
     The fit runs on standardised ratings and on columns scaled to within ±1, so
     the settings mean the same on any scale. The attributes are in the original
-    units. X is a table, or a sparse matrix that is already encoded.
+    units.
 
     Parameters
     ----------
@@ -47,14 +50,15 @@ class AlsFM(PenalisedFM):
     weight_penalty : float or "auto"
         "auto" chooses it on held-out training ratings, then refits on them all.
     factor_penalty : float, dict from each field to a float, or "auto"
-        "auto" chooses one penalty for the two widest fields, and one for the rest.
+        "auto" chooses one penalty for the users and the items, and one for the rest.
         Factors that do not help are switched off, by an infinite penalty.
     n_iter : int
         The number of sweeps through the columns.
     features : Vectorizer or None
-        How to encode a table. By default every column holds ids.
+        How to encode a table. By default whole numbers and text are ids, fractions
+        are numbers, and a time is left out.
     groups : a label for each column, or None
-        The fields of a sparse X. By default one-hot fields are found from X.
+        The field of each column of a design matrix. By default they are found from X.
     n_threads : int or None
         None uses every core. The result is the same on any number.
     random_state : int, Generator or None
@@ -64,9 +68,22 @@ class AlsFM(PenalisedFM):
     w0_ : float
     w_ : array of shape (p,)
     V_ : array of shape (p, rank)
-    features_ : the fitted Vectorizer, or None after a sparse X
+    features_ : the fitted Vectorizer, or None after a design matrix
     weight_penalty_ : float
     factor_penalty_ : dict from each field to a float
+
+    References
+    ----------
+    Rendle and others (2011), *Fast context-aware recommendations with factorization
+    machines*.
+
+    Examples
+    --------
+    >>> train, test = fb.load_corner()
+    >>> model = fb.AlsFM(weight_penalty=3, factor_penalty=10)
+    >>> model = model.fit(train[["user", "item"]], train["rating"])
+    >>> round(fb.rmse(test["rating"], model.predict(test)), 1)
+    0.8
     """
 
     def __init__(
@@ -89,92 +106,140 @@ class AlsFM(PenalisedFM):
         self.n_threads = n_threads
         self.random_state = random_state
 
-    def fit(self, X: Table, y: ArrayLike) -> Self:
-        """Fit the ratings `y` of the rows of `X`."""
+    def fit(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Fit the ratings.
+
+        Parameters
+        ----------
+        X : a table, or a design matrix that is already encoded, with n rows
+        y : n ratings
+        sample_weight : n numbers ≥ 0, or None
+            What each row's squared error is multiplied by.
+
+        Returns
+        -------
+        This model.
+        """
         check_count("rank", self.rank, 0)
         check_count("n_iter", self.n_iter, 1)
         check_amount("weight_penalty", self.weight_penalty)
         n_threads = thread_count(self.n_threads)
-        data = training_set(X, y, self.features)
-        groups = group_columns(data.X, data.vectorizer, self.groups)
+        data = training_set(X, y, self.features, sample_weight)
+        fields = fields_of(data.X, data.encoding.vectorizer, self.groups)
         check_memory(sweep_bytes(data.X, self.rank, n_threads) + 12 * data.X.nnz)
 
         rng = np.random.default_rng(self.random_state)
         seed = int(rng.integers(2**32))  # every fit gets the same start
-        lambda_w, lambda_v = self._penalties(data, groups, seed, rng)
-        design = Design(data.X, data.y)
-        self._remember_fit(data, *self._solve(design, groups, lambda_w, lambda_v, seed))
+        lambda_w, lambda_v = self._penalties(data, fields, seed, rng)
+        design = data.design()
+        self._remember_fit(data, *self._solve(design, fields, lambda_w, lambda_v, seed))
         self.weight_penalty_ = lambda_w
-        self.factor_penalty_ = dict(zip(groups.names, lambda_v.tolist(), strict=True))
+        self.factor_penalty_ = dict(zip(fields.names, lambda_v.tolist(), strict=True))
         return self
+
+    def get_state(self) -> Arrays:
+        return super().get_state() | {
+            "fields.names": as_array(list(self.factor_penalty_)),
+            "factor_penalty": np.array(list(self.factor_penalty_.values())),
+        }
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        names = state.value("fields.names")
+        if self.features_ is not None and names != list(self.features_.fields_):
+            raise ValueError("the penalties name other fields than the model reads")
+        penalties = state.amounts("factor_penalty", len(names)).tolist()
+        self.factor_penalty_ = dict(zip(names, penalties, strict=True))
+
+    def _user_factor_penalty(self) -> float:
+        assert self.roles_ is not None
+        return self.factor_penalty_[self.roles_.user]
 
     def _solve(
         self,
         design: Design,
-        groups: Groups,
+        fields: Fields,
         lambda_w: float,
         lambda_v: Floats,
         seed: int,
     ) -> tuple[float, Floats, Floats]:
         return fit_als(
-            design, groups.of_column, self.rank, lambda_w, lambda_v, self.n_iter,
+            design, fields.of_column, self.rank, lambda_w, lambda_v, self.n_iter,
             thread_count(self.n_threads), np.random.default_rng(seed),
         )  # fmt: skip
 
     def _penalties(
-        self, data: TrainingSet, groups: Groups, seed: int, rng: np.random.Generator
+        self, data: TrainingSet, fields: Fields, seed: int, rng: np.random.Generator
     ) -> tuple[float, Floats]:
         """Choose the weights' penalty without factors, and then the factors'."""
-        given, lambda_w = self._given_factor_penalties(groups), self.weight_penalty
+        given, lambda_w = self._given_factor_penalties(fields), self.weight_penalty
         if given is not None and lambda_w != "auto":
             return lambda_w, given
         X, y, folds = data.X, data.y, make_folds(len(data.y), rng)
-        designs = {id(fit): Design(X[fit], y[fit]) for fit, _ in folds}
-        widths = np.bincount(groups.of_column, minlength=len(groups.names))
-        is_side = np.argsort(np.argsort(-widths, kind="stable")) >= 2
+        designs = {id(fit): data.design(fit) for fit, _ in folds}
+        is_attribute = _is_attribute(fields, data.encoding.roles)
+        choose = partial(choose_penalty, y=y, weights=data.weights)
 
         def trial(
-            lambda_w: float, main: float, side: float, fit: Positions, held: Positions
+            lambda_w: float,
+            on_ids: float,
+            on_rest: float,
+            fit: Positions,
+            held: Positions,
         ) -> Floats:
-            lambda_v = np.where(is_side, side, main)
-            found = self._solve(designs[id(fit)], groups, lambda_w, lambda_v, seed)
+            lambda_v = np.where(is_attribute, on_rest, on_ids)
+            found = self._solve(designs[id(fit)], fields, lambda_w, lambda_v, seed)
             return fm_predict(X[held], *found)
 
         if lambda_w == "auto":
-            lambda_w = choose_penalty(
+            lambda_w = choose(
                 lambda penalty, *fold: trial(penalty, np.inf, np.inf, *fold),
-                y, folds, "weight_penalty",
+                folds=folds, label="weight_penalty",
             )  # fmt: skip
         if given is not None:
             return lambda_w, given
 
-        folds = folds if self.rank else []
-        main = choose_penalty(
+        choose = partial(
+            choose, folds=folds if self.rank else [], needs_clear_gain=True
+        )
+        on_ids = choose(
             lambda penalty, *fold: trial(lambda_w, penalty, np.inf, *fold),
-            y, folds, "factor_penalty", wary=True,
-        )  # fmt: skip
-        if not is_side.any():
-            return lambda_w, np.full(len(is_side), main)
-        # Side information interacts through the ids' factors, so those must be on.
-        tried = FALLBACK_PENALTY if main == np.inf else main
-        side = choose_penalty(
+            label="factor_penalty",
+        )
+        if not is_attribute.any():
+            return lambda_w, np.full(len(is_attribute), on_ids)
+        # Attributes interact through the ids' factors, so those must be on.
+        tried = FALLBACK_PENALTY if on_ids == np.inf else on_ids
+        on_rest = choose(
             lambda penalty, *fold: trial(
-                lambda_w, main if penalty == np.inf else tried, penalty, *fold
+                lambda_w, on_ids if penalty == np.inf else tried, penalty, *fold
             ),
-            y, folds, "the side fields' penalty", wary=True, ladder=SIDE_LADDER,
-        )  # fmt: skip
-        return lambda_w, np.where(is_side, side, main if side == np.inf else tried)
+            label="the attributes' penalty",
+            ladder=ATTRIBUTE_LADDER,
+        )
+        on_ids = on_ids if on_rest == np.inf else tried
+        return lambda_w, np.where(is_attribute, on_rest, on_ids)
 
-    def _given_factor_penalties(self, groups: Groups) -> Floats | None:
+    def _given_factor_penalties(self, fields: Fields) -> Floats | None:
         given = self.factor_penalty
         if not isinstance(given, Mapping):
             check_amount("factor_penalty", given)
-            return None if given == "auto" else np.full(len(groups.names), given, float)
-        if set(given) != set(groups.names):
+            return None if given == "auto" else np.full(len(fields.names), given, float)
+        if set(given) != set(fields.names):
             raise ValueError(
-                f"factor_penalty must name the fields {groups.names}, "
+                f"factor_penalty must name the fields {fields.names}, "
                 f"got {list(given)}."
             )
-        for name in groups.names:
+        for name in fields.names:
             check_amount(f"factor_penalty[{name!r}]", given[name], auto=False)
-        return np.array([given[name] for name in groups.names], float)
+        return np.array([given[name] for name in fields.names], float)
+
+
+def _is_attribute(fields: Fields, roles: Roles | None) -> np.ndarray:
+    """Mark all but the users and the items, which in a matrix are the widest fields."""
+    if roles is not None:
+        return np.array([name in roles.attributes for name in fields.names])
+    widths = np.bincount(fields.of_column, minlength=len(fields.names))
+    return np.argsort(np.argsort(-widths, kind="stable")) >= 2

@@ -1,99 +1,116 @@
-"""What the estimators have in common."""
+"""What every model answers for. Nothing outside a model asks which class it is."""
 
-from collections.abc import Hashable
-from typing import Self
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from factorbook.arrays import Floats, Positions
-from factorbook.features.tables import Table, as_table, require_columns
+from factorbook.arrays import Floats
+from factorbook.features.roles import Roles
+from factorbook.features.tables import Table, inputs_state, restore_inputs
 from factorbook.features.vocabulary import Vocabulary
-from factorbook.models.checks import checked_ratings
+from factorbook.models.parts import Parts, UserPrior
+from factorbook.models.posterior import Posterior
+from factorbook.state import Arrays, State
 
 
-class RatingModel(RegressorMixin, BaseEstimator):
+class RatingModel(RegressorMixin, BaseEstimator, ABC):
     """A regressor on ids, whose predictions stay within the training ratings' range.
 
-    Subclasses store nothing until a fit has succeeded, so a refit that fails or
-    is interrupted leaves the earlier model whole.
+    A subclass that has the abstract methods can recommend, fold in and be saved.
+    It stores nothing until a fit has succeeded, so a refit that fails or is
+    interrupted leaves the earlier model whole.
+
+    Attributes
+    ----------
+    roles_ : Roles, or None if X had no column of users and of items
+    rating_range_ : the least and the greatest training rating
+    posterior_ : Posterior, or None if the model is not Bayesian
     """
 
+    # Every subclass, by the name that its saved files carry.
+    registry: ClassVar[dict[str, type["RatingModel"]]] = {}
+
+    roles_: Roles | None
+    rating_range_: tuple[float, float]
+    posterior_: Posterior | None = None
+
+    def __init_subclass__(cls, **options: object) -> None:
+        super().__init_subclass__(**options)
+        RatingModel.registry[cls.saved_name()] = cls
+
+    @classmethod
+    def saved_name(cls) -> str:
+        """Ours may move between modules. Another's must not be taken for ours."""
+        is_ours = cls.__module__.startswith("factorbook.")
+        return cls.__name__ if is_ours else f"{cls.__module__}.{cls.__qualname__}"
+
+    @abstractmethod
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Fit the ratings `y` of the rows of `X`."""
+
     def predict(self, X: Table) -> Floats:
-        """Predict a rating for each row of `X`."""
-        return self._clip(self.predict_unclipped(X))
+        """Predict a rating for each row, within the range of the training ratings.
 
+        Parameters
+        ----------
+        X : n rows, with the columns that `fit` read
+
+        Returns
+        -------
+        array of shape (n,)
+        """
+        return np.clip(self.predict_unclipped(X), *self.rating_range_)
+
+    @abstractmethod
     def predict_unclipped(self, X: Table) -> Floats:
-        """Predict without keeping to the scale, so that the best items do not tie."""
-        raise NotImplementedError
+        """Predict without keeping to the scale, so that the best items do not tie.
 
-    def _remember_data(self, n_inputs: int, ratings: Floats) -> None:
-        self.n_features_in_ = n_inputs
-        self.rating_range_ = (float(ratings.min()), float(ratings.max()))
+        Parameters
+        ----------
+        X : n rows, with the columns that `fit` read
 
-    def _clip(self, predictions: Floats) -> Floats:
-        return np.clip(predictions, *self.rating_range_)
+        Returns
+        -------
+        array of shape (n,)
+        """
+
+    @abstractmethod
+    def vocabularies(self) -> dict[Hashable, Vocabulary]:
+        """Return the ids that the fit saw, for each column of ids."""
+
+    @abstractmethod
+    def parts(
+        self, rows: pd.DataFrame, fields: Collection[Hashable], drawn: bool = False
+    ) -> Parts:
+        """Return what the named columns contribute to each row's prediction.
+
+        An unknown id is an average one. If `drawn`, a Bayesian model draws it instead.
+        """
+
+    @abstractmethod
+    def user_prior(self) -> UserPrior:
+        """Return the prior, or the penalty, that the fit put on a user."""
+
+    @abstractmethod
+    def get_state(self) -> Arrays:
+        """Return all that `fit` learned, as named arrays. Extend your parent's."""
+        return {"inputs": inputs_state(self), "range": np.array(self.rating_range_)}
+
+    @abstractmethod
+    def set_state(self, state: State) -> None:
+        """Undo `get_state`, and say what shape each array must have."""
+        restore_inputs(self, state, "inputs")
+        low, high = state.floats("range", 2).tolist()
+        self.rating_range_ = (low, high)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = True
         tags.input_tags.string = True
         return tags
-
-
-class PairModel(RatingModel):
-    """A model of (user, item) pairs.
-
-    X holds columns named `user` and `item`, or just two columns in that order.
-    """
-
-    def fit(self, X: Table, y: ArrayLike) -> Self:
-        """Fit the ratings `y` of the pairs in `X`."""
-        table = as_table(X)
-        columns = _pair_columns(table)
-        ratings = checked_ratings(y, len(table))
-        user_ids, item_ids = (table[name] for name in columns)
-        users, items = Vocabulary(user_ids), Vocabulary(item_ids)
-        self._fit_pairs(
-            users.positions(user_ids), items.positions(item_ids), ratings, users, items
-        )
-        self.columns_, self.users_, self.items_ = columns, users, items
-        self._remember_data(table.shape[1], ratings)
-        return self
-
-    def predict_unclipped(self, X: Table) -> Floats:
-        check_is_fitted(self)
-        table = as_table(X)
-        require_columns(table, self.columns_)
-        user_ids, item_ids = (table[name] for name in self.columns_)
-        user, item = self.users_.positions(user_ids), self.items_.positions(item_ids)
-        return self._predict_pairs(user, item)
-
-    def _fit_pairs(
-        self,
-        user: Positions,
-        item: Positions,
-        r: Floats,
-        users: Vocabulary,
-        items: Vocabulary,
-    ) -> None:
-        raise NotImplementedError
-
-    def _predict_pairs(self, user: Positions, item: Positions) -> Floats:
-        """Predict from positions, where -1 stands for an unknown id."""
-        raise NotImplementedError
-
-
-def _pair_columns(table: pd.DataFrame) -> list[Hashable]:
-    if {"user", "item"} <= set(table.columns):
-        return ["user", "item"]
-    if table.shape[1] != 2:
-        raise ValueError(
-            "X needs columns named 'user' and 'item', or just two columns; "
-            f"it has {table.shape[1]} feature(s): {list(table.columns)}."
-        )
-    return list(table.columns)

@@ -1,28 +1,109 @@
 """What the factorization machines have in common."""
 
-from collections.abc import Hashable
+from abc import abstractmethod
+from collections.abc import Collection, Hashable
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from factorbook.arrays import Floats
-from factorbook.features.fields import IdField
-from factorbook.features.tables import Table
+from factorbook.features.encoders import IdField
+from factorbook.features.roles import Roles
+from factorbook.features.tables import Table, as_table, remember_inputs
+from factorbook.features.unknown_ids import warn_if_unknown
 from factorbook.features.vectorizer import Vectorizer
+from factorbook.features.vocabulary import Vocabulary
 from factorbook.models.base import RatingModel
-from factorbook.models.fm_input import TrainingSet, new_design
+from factorbook.models.fm_input import Encoding, TrainingSet
+from factorbook.models.parts import Parts, UserPrior
 from factorbook.models.solvers.fm import fm_predict
+from factorbook.state import Arrays, State, attribute_arrays
 
 
 class FactorizationMachine(RatingModel):
-    """A model whose X is a table, or a sparse matrix that is already encoded."""
+    """A model whose X is a table, or a design matrix that is already encoded."""
 
     features_: Vectorizer | None
 
+    def factors(self, column: Hashable) -> pd.DataFrame:
+        """Return the factors of one column of ids.
+
+        Parameters
+        ----------
+        column : the name of a column of ids or sets, such as "item"
+
+        Returns
+        -------
+        DataFrame indexed by id, with a column for each factor
+        """
+        check_is_fitted(self)
+        fields = {} if self.features_ is None else self.features_.fields_
+        of_ids = {name: f for name, f in fields.items() if isinstance(f, IdField)}
+        if self.features_ is None or column not in of_ids:
+            raise ValueError(f"{column!r} is not among the id columns {list(of_ids)}.")
+        rows = self._all_factors()[self.features_.slices_[column]]
+        return pd.DataFrame(rows, of_ids[column].vocabulary.ids)
+
+    def vocabularies(self) -> dict[Hashable, Vocabulary]:
+        fields = {} if self.features_ is None else self.features_.fields_
+        return {name: f.vocabulary for name, f in fields.items() if type(f) is IdField}
+
+    @abstractmethod
+    def get_state(self) -> Arrays:
+        arrays = super().get_state()
+        for part in (self.features_, self.roles_):
+            arrays |= {} if part is None else part.get_state()
+        return arrays
+
+    @abstractmethod
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self.features_ = self.roles_ = None
+        if "features.kinds" in state:
+            self.features_ = Vectorizer.from_state(state)
+            if len(self.vocabularies()) > 1:
+                self.roles_ = Roles.from_state(state, self.features_.fields_)
+
+    @abstractmethod
+    def _all_factors(self) -> Floats:
+        """Return V, in the units of the original ratings and columns."""
+
+    @property
+    def _n_columns(self) -> int:
+        if self.features_ is None:
+            return self.n_features_in_
+        return sum(map(len, self.features_.fields_.values()))
+
+    @property
+    def _encoding(self) -> Encoding:
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", None)
+        return Encoding(self.features_, self.roles_, self.n_features_in_, names)
+
+    def _encode(self, X: Table) -> tuple[sparse.csr_array, pd.DataFrame]:
+        """Return the matrix of rows to predict, and the table that it came from."""
+        if self._encoding.vectorizer is None:
+            matrix = self._encoding.matrix(X)
+            return matrix, pd.DataFrame(index=range(matrix.shape[0]))
+        table = as_table(X).reset_index(drop=True)
+        matrix = self._encoding.matrix(table)
+        warn_if_unknown(table, self.vocabularies())
+        return matrix, table
+
+    def _encode_only(
+        self, rows: pd.DataFrame, fields: Collection[Hashable]
+    ) -> sparse.csr_array:
+        assert self.features_ is not None  # only a table's model has roles
+        return self.features_.transform_only(rows, fields)
+
     def _remember_training(self, data: TrainingSet) -> None:
-        self.features_, self.mean_, self.sd_ = data.vectorizer, data.mean, data.sd
-        self._remember_data(data.n_inputs, data.ratings)
+        encoding = data.encoding
+        self.features_, self.roles_ = encoding.vectorizer, encoding.roles
+        self.rating_range_ = (float(data.ratings.min()), float(data.ratings.max()))
+        remember_inputs(self, encoding.n_inputs, encoding.input_names)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -34,25 +115,46 @@ class PenalisedFM(FactorizationMachine):
     """An FM with one value for each parameter: the minimum of a penalised loss."""
 
     weight_penalty_: float
-    factor_penalty_: float | dict[Hashable, float]
 
     def predict_unclipped(self, X: Table) -> Floats:
-        check_is_fitted(self)
-        matrix = new_design(X, self.features_, len(self.w_))
-        return fm_predict(matrix, self.w0_, self.w_, self.V_)
+        return fm_predict(self._encode(X)[0], self.w0_, self.w_, self.V_)
 
-    def factors(self, column: Hashable) -> pd.DataFrame:
-        """Return the factors of one column of ids, such as "item", indexed by id."""
-        check_is_fitted(self)
-        fields = {} if self.features_ is None else self.features_.fields_
-        of_ids = {name: f for name, f in fields.items() if isinstance(f, IdField)}
-        if self.features_ is None or column not in of_ids:
-            raise ValueError(f"{column!r} is not among the id columns {list(of_ids)}.")
-        rows = self.V_[self.features_.slices_[column]]
-        return pd.DataFrame(rows, of_ids[column].vocabulary.ids)
+    def parts(
+        self, rows: pd.DataFrame, fields: Collection[Hashable], drawn: bool = False
+    ) -> Parts:
+        X = self._encode_only(rows, fields)
+        used = np.unique(X.indices)  # so that a few rows cost little in a large model
+        X, w, V = X[:, used], self.w_[used], self.V_[used]
+        return Parts(fm_predict(X, self.w0_, w, V)[:, None], (X @ V)[:, None])
+
+    def user_prior(self) -> UserPrior:
+        # The fit's ratings were divided by sd, and each factor by its root.
+        on_factors = [self.sd_ * self._user_factor_penalty()] * self.V_.shape[1]
+        penalties = np.array([[self.weight_penalty_, *on_factors]])
+        return UserPrior(np.zeros(penalties.shape), penalties)
+
+    def get_state(self) -> Arrays:
+        names = ("mean", "sd", "w0", "w", "V", "weight_penalty")
+        return super().get_state() | attribute_arrays(self, names)
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self.mean_, self.sd_, self.w0_ = (
+            float(state.floats(name)) for name in ("mean", "sd", "w0")
+        )
+        self.w_ = state.floats("w", self._n_columns)
+        self.V_ = state.floats("V", self._n_columns, "rank")
+        self.weight_penalty_ = float(state.amounts("weight_penalty"))
+
+    @abstractmethod
+    def _user_factor_penalty(self) -> float: ...
+
+    def _all_factors(self) -> Floats:
+        return self.V_
 
     def _remember_fit(self, data: TrainingSet, w0: float, w: Floats, V: Floats) -> None:
         """Store the parameters, in the units of the original ratings and columns."""
+        self.mean_, self.sd_ = data.mean, data.sd
         self.w0_ = data.mean + data.sd * float(w0)
         self.w_ = data.sd * w * data.scales
         self.V_ = data.sd**0.5 * V * data.scales[:, None]

@@ -3,83 +3,146 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import clone
 
-from factorbook.arrays import Floats
-from factorbook.features.tables import Table, as_table
+from factorbook.arrays import Floats, Positions
+from factorbook.checks import checked_ratings, checked_weights
+from factorbook.features.defaults import default_features, is_design_matrix
+from factorbook.features.leaks import check_no_leak
+from factorbook.features.names import find_pair, named_pair
+from factorbook.features.roles import Roles
+from factorbook.features.tables import Table, as_table, column_names, require_columns
 from factorbook.features.vectorizer import Vectorizer
-from factorbook.models.checks import check_no_leak, checked_ratings
+from factorbook.models.solvers.design import Design
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How X becomes a matrix. With no `vectorizer`, it already is one."""
+
+    vectorizer: Vectorizer | None
+    roles: Roles | None
+    n_inputs: int
+    input_names: np.ndarray | None
+
+    def matrix(self, X: Table) -> sparse.csr_array:
+        """Encode rows in the way that the training rows were."""
+        if self.vectorizer is not None:
+            return self.vectorizer.transform(X)
+        if not sparse.issparse(X):
+            X = table = as_table(X)
+            if self.input_names is not None and column_names(table) is not None:
+                require_columns(table, self.input_names.tolist())
+                X = table[self.input_names]
+            elif named_pair(table.columns):
+                raise TypeError("This model was fitted on a matrix, so X must be one.")
+        matrix = _checked_matrix(X)
+        if matrix.shape[1] != self.n_inputs:
+            raise ValueError(
+                f"X has {matrix.shape[1]} columns, but the fit had {self.n_inputs}."
+            )
+        return matrix
 
 
 @dataclass(frozen=True)
 class TrainingSet:
     """y is `ratings` standardised by `mean` and `sd`. X is multiplied by `scales`.
 
-    The scales bring each column within −1 to 1. `vectorizer` is None if the
-    user gave a sparse matrix.
+    The scales bring each column within −1 to 1. Rows of weight zero are gone.
     """
 
     X: sparse.csr_array
     y: Floats
+    weights: Floats | None
     ratings: Floats
     scales: Floats
     mean: float
     sd: float
-    vectorizer: Vectorizer | None
-    n_inputs: int
+    encoding: Encoding
+
+    def design(self, rows: Positions | None = None) -> Design:
+        """Arrange all the rows, or some of them, for the block solvers."""
+        if rows is None:
+            return Design(self.X, self.y, self.weights)
+        weights = None if self.weights is None else self.weights[rows]
+        return Design(self.X[rows], self.y[rows], weights)
 
 
-def training_set(X: Table, y: ArrayLike, features: Vectorizer | None) -> TrainingSet:
-    """Check, encode and standardise the training data."""
-    if features is not None and not isinstance(features, Vectorizer):
-        raise TypeError(f"features must be a Vectorizer, got {features!r}.")
-    if sparse.issparse(X):
-        if features is not None:
-            raise ValueError("features= describes a table, but X is a sparse matrix.")
-        vectorizer, matrix = None, _checked_matrix(X)
-        ratings, n_inputs = checked_ratings(y, matrix.shape[0]), matrix.shape[1]
+def training_set(
+    X: Table,
+    y: ArrayLike,
+    features: Vectorizer | Encoding | None,
+    sample_weight: ArrayLike | None = None,
+) -> TrainingSet:
+    """Check, encode and standardise the training data.
+
+    `features` is the model's setting, or the encoding of an earlier fit.
+    """
+    X = sparse.csr_array(X) if sparse.issparse(X) else as_table(X)
+    ratings = checked_ratings(y, X.shape[0])
+    weights = checked_weights(sample_weight, X.shape[0])
+    if weights is not None and not weights.all():
+        counts = weights > 0
+        X, ratings = X[counts], ratings[counts]
+        weights = checked_weights(weights[counts], len(ratings))
+
+    if isinstance(features, Encoding):
+        encoding = features
+        if encoding.roles is not None and isinstance(X, pd.DataFrame):
+            require_columns(X, list(encoding.roles.attributes))
+            X = encoding.roles.fill_blanks(X)
     else:
-        table = as_table(X)
-        ratings, n_inputs = checked_ratings(y, len(table)), table.shape[1]
-        vectorizer = (Vectorizer() if features is None else clone(features)).fit(table)
-        check_no_leak(table[list(vectorizer.fields_)], ratings)
-        matrix = vectorizer.transform(table)
-        if matrix.shape[1] == 0:
-            raise ValueError("X gives no features: every set in it is empty.")
+        X, encoding = _learn_encoding(X, ratings, features)
+    matrix = encoding.matrix(X)
+    if matrix.shape[1] == 0:
+        raise ValueError("X gives no features: every set in it is empty.")
 
     largest = np.ones(matrix.shape[1])
     large = np.flatnonzero((matrix.data > 1) | (matrix.data < -1))
     if large.size:
         np.maximum.at(largest, matrix.indices[large], np.abs(matrix.data[large]))
         matrix.data /= largest[matrix.indices]
-    mean, sd = float(ratings.mean()), float(ratings.std()) if np.ptp(ratings) else 1.0
-    return TrainingSet(
-        matrix,
-        (ratings - mean) / sd,
-        ratings,
-        1 / largest,
-        mean,
-        sd,
-        vectorizer,
-        n_inputs,
-    )
+    mean, sd = float(np.average(ratings, weights=weights)), 1.0
+    if np.ptp(ratings):
+        sd = float(np.sqrt(np.average((ratings - mean) ** 2, weights=weights)))
+    y = (ratings - mean) / sd
+    return TrainingSet(matrix, y, weights, ratings, 1 / largest, mean, sd, encoding)
 
 
-def new_design(X: Table, vectorizer: Vectorizer | None, p: int) -> sparse.csr_array:
-    """Encode rows to predict in the way that the training rows were."""
-    if vectorizer is not None:
-        return vectorizer.transform(X)
-    if not sparse.issparse(X):
-        raise TypeError("This model was fitted on a sparse matrix, so X must be one.")
-    matrix = _checked_matrix(X)
-    if matrix.shape[1] != p:
-        raise ValueError(f"X has {matrix.shape[1]} columns, but the fit had {p}.")
-    return matrix
+def _learn_encoding(
+    X: pd.DataFrame | sparse.csr_array, ratings: Floats, features: Vectorizer | None
+) -> tuple[Table, Encoding]:
+    """Return X with its blank attributes filled in, and how to encode it."""
+    if features is not None and not isinstance(features, Vectorizer):
+        raise TypeError(f"features must be a Vectorizer, got {features!r}.")
+    if sparse.issparse(X):
+        if features is not None:
+            raise ValueError("features= describes a table, but X is a sparse matrix.")
+        return X, Encoding(None, None, X.shape[-1], None)
+    if features is None and is_design_matrix(X):
+        check_no_leak(X, dict.fromkeys(X.columns, "numbers"), ratings)
+        return X, Encoding(None, None, X.shape[1], column_names(X))
+
+    vectorizer = default_features(X) if features is None else clone(features)
+    kinds, roles = vectorizer.kinds(X), None
+    # A rating that was left in X is refused even if it would have gone unused.
+    unused = dict.fromkeys(X.columns if features is None else [], "ids")
+    check_no_leak(X, unused | kinds, ratings)
+    ids = [name for name, kind in kinds.items() if kind == "ids"]
+    if len(ids) > 1:
+        pair, stated = find_pair(ids), vectorizer.describes or {}
+        attributes = {name: stated.get(name) for name in kinds if name not in pair}
+        roles = Roles(*pair, attributes).settled(X)
+        X = roles.fill_blanks(X)
+    return X, Encoding(vectorizer.fit(X), roles, X.shape[1], column_names(X))
 
 
-def _checked_matrix(X: sparse.sparray) -> sparse.csr_array:
+def _checked_matrix(X: pd.DataFrame | sparse.sparray) -> sparse.csr_array:
+    if isinstance(X, pd.DataFrame):
+        X = X.to_numpy(float, na_value=np.nan)
     matrix = sparse.csr_array(X, dtype=float, copy=True)
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise ValueError(f"X has no rows or no columns: its shape is {matrix.shape}.")
@@ -89,5 +152,8 @@ def _checked_matrix(X: sparse.sparray) -> sparse.csr_array:
     if bad.size:
         row = np.searchsorted(matrix.indptr, bad[0], side="right") - 1
         value, column = matrix.data[bad[0]], matrix.indices[bad[0]]
-        raise ValueError(f"X has {value} in row {row}, column {column}.")
+        raise ValueError(
+            f"X has {value} in row {row}, column {column}. A design matrix may hold "
+            "no NaN or inf."
+        )
     return matrix

@@ -1,34 +1,36 @@
 """The Bayesian factorization machine, fitted by Gibbs sampling (chapter 12)."""
 
 import zlib
-from collections.abc import Callable, Collection, Hashable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Hashable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from factorbook.arrays import Floats
+from factorbook.checks import check_amount, check_count
 from factorbook.features.tables import Table
 from factorbook.features.vectorizer import Vectorizer
-from factorbook.models.checks import check_amount, check_count, check_level
+from factorbook.models.fallback import Plan, choose_plan, piled_scale
+from factorbook.models.fields import Fields, fields_of
 from factorbook.models.fm_base import FactorizationMachine
-from factorbook.models.fm_input import TrainingSet, new_design, training_set
-from factorbook.models.groups import Groups, group_columns
+from factorbook.models.fm_input import TrainingSet, training_set
+from factorbook.models.parts import Parts, UserPrior
+from factorbook.models.posterior import Posterior
 from factorbook.models.resources import check_memory, sweep_bytes, thread_count
-from factorbook.models.solvers.chain import Chain, extend
+from factorbook.models.solvers.chain import Chain, Draws, extend
 from factorbook.models.solvers.design import Design
-from factorbook.models.solvers.gibbs import Draw, first_draw
-from factorbook.models.solvers.predictive import mixture_interval, predict_each
+from factorbook.models.solvers.gibbs import Draw, Sampler
+from factorbook.models.solvers.likelihood import NormalLikelihood
 from factorbook.models.solvers.sweeper import Sweeper
-from factorbook.models.traces import chains_to_arviz
+from factorbook.state import Arrays, State
 
 if TYPE_CHECKING:
     import xarray as xr
 
-PREDICTIONS_AT_ONCE = 2**20  # rows times draws
 LEAST_DRAWS = 3
 
 
@@ -43,35 +45,60 @@ class GibbsFM(FactorizationMachine):
 
     Prediction: ŷ averaged over the kept draws, clipped to the training ratings' range.
 
-    An unknown id is drawn from its field's prior, so its interval is wider.
-
-    X is a table, or a sparse matrix that is already encoded.
+    Each unknown id is drawn from its field's prior, so its interval is wider.
 
     Parameters
     ----------
     rank : int
         The number of factors in each v_j.
     n_iter : int
-        The number of sweeps. The first tenth are warm-up, and are not kept.
+        The number of sweeps. The first 15% are warm-up, and are not kept.
     draws_mb : float
         The most megabytes that the kept draws may fill. If they would fill more,
         only every third, ninth, ... sweep is kept.
     features : Vectorizer or None
-        How to encode a table. By default every column holds ids.
+        How to encode a table. By default whole numbers and text are ids, fractions
+        are numbers, and a time is left out.
     groups : a label for each column, or None
-        The fields of a sparse X. By default one-hot fields are found from X.
+        The field of each column of a design matrix. By default they are found from X.
     n_threads : int or None
         None uses every core. The result is the same on any number.
     random_state : int, Generator or None
+    fallback : bool
+        If the rows are few or weighted, or the errors are far from Normal, keep the
+        factors only if they clearly help on held-out rows. If the scale has a pile on
+        one point, widen intervals to the points that their ends round to. False
+        always gives the plain sampler of chapter 12.
 
     Attributes
     ----------
+    posterior_ : Posterior
+        The kept draws, as stacked arrays.
     draws_ : list of Draw
-        For ratings standardised by `mean_` and `sd_`, and columns times `scales_`.
+        The same, one by one, for ratings standardised by `mean_` and `sd_`.
+    rank_ : int
+        The number of factors in use: `rank`, or 0 if they are all held at zero.
     n_iter_ : int
         The number of sweeps so far.
-    features_ : the fitted Vectorizer, or None after a sparse X
+    features_ : the fitted Vectorizer, or None after a design matrix
+
+    References
+    ----------
+    Rendle (2012), *Factorization machines with libFM*. Salakhutdinov and Mnih (2008),
+    *Bayesian probabilistic matrix factorization using Markov chain Monte Carlo*.
+
+    Examples
+    --------
+    >>> train, test = fb.load_corner()
+    >>> model = fb.GibbsFM().fit(train[["user", "item"]], train["rating"])
+    >>> round(fb.rmse(test["rating"], model.predict(test)), 1)
+    0.8
+    >>> low, high = model.predict_interval(test, level=0.9)
+    >>> print(round(test["rating"].between(low, high).mean(), 1))
+    0.9
     """
+
+    posterior_: Posterior
 
     def __init__(
         self,
@@ -82,6 +109,7 @@ class GibbsFM(FactorizationMachine):
         groups: ArrayLike | None = None,
         n_threads: int | None = None,
         random_state: int | np.random.Generator | None = 0,
+        fallback: bool = True,
     ) -> None:
         self.rank = rank
         self.n_iter = n_iter
@@ -90,43 +118,84 @@ class GibbsFM(FactorizationMachine):
         self.groups = groups
         self.n_threads = n_threads
         self.random_state = random_state
+        self.fallback = fallback
 
-    def fit(self, X: Table, y: ArrayLike) -> Self:
-        """Sample the posterior, given the ratings `y` of the rows of `X`."""
+    def fit(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Sample the posterior.
+
+        Parameters
+        ----------
+        X : a table, or a design matrix that is already encoded, with n rows
+        y : n ratings
+        sample_weight : n numbers ≥ 0, or None
+            A row with the weight c counts as c copies of itself.
+
+        Returns
+        -------
+        This model.
+        """
         check_count("rank", self.rank, 0)
         check_count("n_iter", self.n_iter, 1)
         check_amount("draws_mb", self.draws_mb, auto=False, zero=False)
-        data = training_set(X, y, self.features)
-        groups = group_columns(data.X, data.vectorizer, self.groups)
-        room = self._room(data, groups)
-        self._check_memory(data, groups, self.rank, min(room, self.n_iter))
+        if self.fallback not in (True, False):
+            raise ValueError(f"fallback must be True or False, got {self.fallback!r}.")
+        data = training_set(X, y, self.features, sample_weight)
+        fields = fields_of(data.X, data.encoding.vectorizer, self.groups)
+        max_draws = self._max_draws(data, fields)
+        self._check_memory(data, fields, self.rank, min(max_draws, self.n_iter))
 
+        design, plan, points = data.design(), Plan(self.rank), np.empty(0)
+        if self.fallback:
+            plan = choose_plan(data, design, fields, self.rank, self._n_threads)
+            points = piled_scale(data.ratings)
         # A generator of its own, so that resuming never depends on the caller's.
-        seed = np.random.default_rng(self.random_state).integers(2**63)
-        rng = np.random.default_rng(seed)
-        first = first_draw(groups.of_column, len(groups.names), self.rank, rng)
-        start = Chain(0, {}, first, rng)
-        chain = self._extend(start, self.n_iter, room, data, groups)
+        seed = int(np.random.default_rng(self.random_state).integers(2**63))
+        start = plan.start(fields, max_draws, np.random.default_rng(seed))
+        none_yet = Draws.blank([], len(fields.names), data.X.shape[1], self.rank)
+        chain, draws = self._extend(start, none_yet, self.n_iter, design, fields)
 
-        self.chain_, self.room_, self.groups_ = chain, room, groups
-        self.always_filled_ = groups.always_filled(data.X)
-        self.scales_, self.fingerprint_ = data.scales, _fingerprint(data)
+        self.posterior_ = Posterior(
+            draws, data.mean, data.sd, data.scales, fields,
+            fields.always_filled(data.X), points, seed,
+        )  # fmt: skip
+        self.chain_, self.checksum_ = chain, _checksum(data)
         self._remember_training(data)
         return self
 
-    def resume(self, X: Table, y: ArrayLike, n_iter: int) -> Self:
-        """Run `n_iter` more sweeps on the data of `fit`, as if it had never stopped."""
-        check_is_fitted(self)
+    def resume(
+        self,
+        X: Table,
+        y: ArrayLike,
+        n_iter: int,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Carry the chain on, as if it had never stopped.
+
+        Parameters
+        ----------
+        X, y, sample_weight : what `fit` had, in the same order
+        n_iter : int
+            The number of further sweeps.
+
+        Returns
+        -------
+        This model.
+        """
         check_count("n_iter", n_iter, 1)
-        data = training_set(X, y, self.features_)
-        if _fingerprint(data) != self.fingerprint_:
+        data = training_set(X, y, self._encoding, sample_weight)
+        if _checksum(data) != self.checksum_:
             raise ValueError(
-                "resume needs the rows and ratings that fit had, in the same order. "
-                "For other data, call fit."
+                "resume needs the rows and ratings that fit had, in the same order and "
+                "with the same weights. For other data, call fit."
             )
-        rank = self.chain_.rank
-        self._check_memory(data, self.groups_, rank, min(self.room_, n_iter))
-        self.chain_ = self._extend(self.chain_, n_iter, self.room_, data, self.groups_)
+        chain, old = self.chain_, self.posterior_
+        n_draws = min(chain.max_draws, chain.n_sweeps + n_iter)
+        self._check_memory(data, old.fields, old.draws.rank, n_draws)
+        chain, draws = self._extend(chain, old.draws, n_iter, data.design(), old.fields)
+        self.posterior_ = replace(old, draws=draws, shared_unknowns=None)
+        self.chain_ = chain
         return self
 
     @property
@@ -134,98 +203,146 @@ class GibbsFM(FactorizationMachine):
         return self.chain_.n_sweeps
 
     @property
+    def rank_(self) -> int:
+        return self.chain_.rank
+
+    @property
+    def mean_(self) -> float:
+        return self._fitted.mean
+
+    @property
+    def sd_(self) -> float:
+        return self._fitted.sd
+
+    @property
     def draws_(self) -> list[Draw]:
-        check_is_fitted(self)
-        return list(self.chain_.kept.values())
+        draws = self._fitted.draws
+        return [draws.read(s) for s in range(len(draws.sweeps))]
 
     def predict_unclipped(self, X: Table) -> Floats:
-        return self._summarise(X, lambda y: y.mean(axis=0), average=True)
+        return self._fitted.predict(*self._encode(X), self._n_threads)
 
     def predict_draws(self, X: Table) -> Floats:
-        """Return each draw's expected rating, unclipped, with the axes (draw, row)."""
-        return self._summarise(X, lambda y: y)
+        """Return each draw's expected rating, unclipped and with no noise.
+
+        Parameters
+        ----------
+        X : n rows, with the columns that `fit` read
+
+        Returns
+        -------
+        array of shape (draws, n)
+        """
+        return self._fitted.predict_draws(*self._encode(X), self._n_threads)
 
     def predict_interval(self, X: Table, level: float = 0.9) -> tuple[Floats, Floats]:
-        """Return `(low, high)`: a new rating falls between with chance `level`."""
-        check_level(level)
-        sds = self.noise_sd_draws()
-        low, high = self._summarise(X, lambda y: mixture_interval(y, sds, level))
-        return self._clip(low), self._clip(high)
+        """Return the central interval for a new rating, noise included.
+
+        Parameters
+        ----------
+        X : n rows, with the columns that `fit` read
+        level : float
+            The chance that the rating falls inside.
+
+        Returns
+        -------
+        low, high : arrays of shape (n,)
+        """
+        ends = self._fitted.predict_interval(*self._encode(X), self._n_threads, level)
+        low, high = ends.clip(*self.rating_range_)
+        return low, high
 
     def noise_sd_draws(self) -> Floats:
-        """Return each draw's standard deviation of a rating about its ŷ."""
-        return self.sd_ / np.sqrt([draw.tau for draw in self.draws_])
+        """Return each draw's standard deviation of a rating about its ŷ.
+
+        Returns
+        -------
+        array of shape (draws,)
+        """
+        return self._fitted.noise_sd
 
     def to_arviz(self, X: Table | None = None) -> "xr.DataTree":
-        """Return the traces for ArviZ. For several chains, see `chains_to_arviz`."""
-        return chains_to_arviz([self], X)
+        """Return this chain's traces for ArviZ.
 
-    def mark_strangers(
-        self, X: sparse.csr_array, fields: Collection[Hashable]
-    ) -> sparse.csr_array:
-        """Scale X as in the fit, and add a column for each field's unknown ids."""
-        X = X.copy()
-        X.data *= self.scales_[X.indices]
-        filled = [g for g in self.always_filled_ if self.groups_.names[g] in fields]
-        is_empty = np.zeros((X.shape[0], len(filled)), bool)
-        for i, g in enumerate(filled):
-            is_empty[:, i] = abs(X) @ (self.groups_.of_column == g) == 0
-        rows, which = np.nonzero(is_empty)
-        entries = np.ones(len(rows)), (rows, np.array(filled, int)[which])
-        strangers = sparse.csr_array(entries, (X.shape[0], len(self.groups_.names)))
-        return sparse.hstack([X, strangers], format="csr")
+        Parameters
+        ----------
+        X : rows whose predictions to include, or None
 
-    def _room(self, data: TrainingSet, groups: Groups) -> int:
+        Returns
+        -------
+        xarray.DataTree, as from `chains_to_arviz`, which joins several chains
+        """
+        predictions = [] if X is None else [self.predict_draws(X)]
+        return Posterior.to_arviz([self._fitted], predictions)
+
+    def parts(
+        self, rows: pd.DataFrame, fields: Collection[Hashable], drawn: bool = False
+    ) -> Parts:
+        return self.posterior_.parts(
+            self._encode_only(rows, fields), rows, fields, drawn
+        )
+
+    def user_prior(self) -> UserPrior:
+        assert self.roles_ is not None
+        return self.posterior_.prior(self.roles_.user)
+
+    def get_state(self) -> Arrays:
+        own = self.posterior_.get_state() | self.chain_.get_state()
+        return super().get_state() | own | {"checksum": np.array(self.checksum_)}
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self.posterior_ = Posterior.from_state(state, self._n_columns)
+        self.chain_ = Chain.from_state(state, self.posterior_.draws)
+        self.checksum_ = int(state.array("checksum", "iu"))
+
+    @property
+    def _fitted(self) -> Posterior:
+        check_is_fitted(self)
+        return self.posterior_
+
+    @property
+    def _n_threads(self) -> int:
+        return thread_count(self.n_threads)
+
+    def _all_factors(self) -> Floats:
+        return self.posterior_.factors()
+
+    def _max_draws(self, data: TrainingSet, fields: Fields) -> int:
         """Return the number of draws that `draws_mb` can hold."""
-        size = _draw_bytes(groups, self.rank)
-        room = int(min(self.draws_mb * 1e6 / size, 2**40))
-        if room < LEAST_DRAWS:
-            self._check_memory(data, groups, self.rank, LEAST_DRAWS)
+        size = _draw_bytes(fields, self.rank)
+        max_draws = int(min(self.draws_mb * 1e6 / size, 2**40))
+        if max_draws < LEAST_DRAWS:
+            self._check_memory(data, fields, self.rank, LEAST_DRAWS)
             raise ValueError(
                 f"draws_mb must be at least {LEAST_DRAWS * size / 1e6:.3g} to hold "
                 f"{LEAST_DRAWS} draws of this model, got {self.draws_mb!r}."
             )
-        return room
+        return max_draws
 
     def _check_memory(
-        self, data: TrainingSet, groups: Groups, rank: int, n_draws: int
+        self, data: TrainingSet, fields: Fields, rank: int, n_draws: int
     ) -> None:
-        working = sweep_bytes(data.X, rank, thread_count(self.n_threads))
+        working = sweep_bytes(data.X, rank, self._n_threads)
         cure = "a lower rank, a smaller draws_mb, or fewer rows"
-        check_memory(working + n_draws * _draw_bytes(groups, rank), cure)
+        check_memory(working + n_draws * _draw_bytes(fields, rank), cure)
 
     def _extend(
-        self, chain: Chain, n_iter: int, room: int, data: TrainingSet, groups: Groups
-    ) -> Chain:
-        n_threads = thread_count(self.n_threads)
-        with Sweeper(Design(data.X, data.y), chain.rank, n_threads) as sweeper:
-            return extend(chain, n_iter, room, sweeper, groups.of_column)
-
-    def _summarise(
-        self, X: Table, summary: Callable[[Floats], Floats], average: bool = False
-    ) -> Floats:
-        """Apply `summary` to the draws of ŷ, for one block of rows at a time."""
-        draws = self.draws_
-        matrix = new_design(X, self.features_, len(self.scales_))
-        matrix = self.mark_strangers(matrix, self.groups_.names)
-        size = PREDICTIONS_AT_ONCE // len(draws) + 1
-
-        def block(start: int) -> Floats:
-            standard = predict_each(matrix[start : start + size], draws, average)
-            return summary(self.mean_ + self.sd_ * standard.astype(float))
-
-        with ThreadPoolExecutor(thread_count(self.n_threads)) as pool:
-            blocks = list(pool.map(block, range(0, matrix.shape[0], size)))
-        return np.concatenate(blocks, axis=-1)
+        self, chain: Chain, kept: Draws, n_iter: int, design: Design, fields: Fields
+    ) -> tuple[Chain, Draws]:
+        with Sweeper(design, chain.rank, self._n_threads) as sweeper:
+            sampler = Sampler(sweeper, fields.of_column, NormalLikelihood())
+            return extend(chain, kept, n_iter, sampler)
 
 
-def _draw_bytes(groups: Groups, rank: int) -> int:
-    return (4 * len(groups.of_column) + 24 * len(groups.names)) * (int(rank) + 1)
+def _draw_bytes(fields: Fields, rank: int) -> int:
+    return (4 * len(fields.of_column) + 16 * len(fields.names)) * (int(rank) + 1) + 24
 
 
-def _fingerprint(data: TrainingSet) -> int:
-    """Sum up the training data. Singles hide the rounding of another processor."""
-    checksum = 0
-    for numbers in (data.X.indptr, data.X.indices, data.X.data, data.ratings):
-        checksum = zlib.crc32(numbers.astype("<f4"), checksum)
+def _checksum(data: TrainingSet) -> int:
+    """Return a checksum of the data as float32, which is the same on any processor."""
+    checksum, X = 0, data.X
+    for numbers in (X.indptr, X.indices, X.data, data.ratings, data.weights):
+        if numbers is not None:
+            checksum = zlib.crc32(numbers.astype("<f4"), checksum)
     return checksum

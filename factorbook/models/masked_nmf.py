@@ -5,12 +5,14 @@ import pandas as pd
 from sklearn.utils import Tags
 
 from factorbook.arrays import Floats, Positions
-from factorbook.features.vocabulary import Vocabulary
-from factorbook.models.base import PairModel
-from factorbook.models.checks import check_amount, check_count
+from factorbook.checks import check_amount, check_count
+from factorbook.models.pair_model import Blocks, PairModel, Pairs
+from factorbook.models.parts import UserPrior
 from factorbook.models.resources import check_memory
+from factorbook.models.solvers.als import LEAST_PENALTY
 from factorbook.models.solvers.nmf import centre_for, fit_nmf, nmf_predict
 from factorbook.models.tuning import Setting, choose_penalty, make_folds
+from factorbook.state import Arrays, State, attribute_arrays
 
 
 class MaskedNMF(PairModel):
@@ -46,6 +48,19 @@ class MaskedNMF(PairModel):
     user_factors_, item_factors_ : pandas.DataFrame, indexed by id
     centre_ : float
     penalty_ : float
+
+    References
+    ----------
+    Lee and Seung (1999), *Learning the parts of objects by non-negative matrix
+    factorization*. Zhang and others (2006), *Learning from incomplete ratings using
+    non-negative matrix factorization*.
+
+    Examples
+    --------
+    >>> train, _ = fb.load_corner()
+    >>> model = fb.MaskedNMF(rank=3, penalty=5).fit(train, train["rating"])
+    >>> model.item_factors_.shape, bool(model.item_factors_.min(axis=None) >= 0)
+    ((100, 3), True)
     """
 
     def __init__(
@@ -62,14 +77,8 @@ class MaskedNMF(PairModel):
         self.n_iter = n_iter
         self.random_state = random_state
 
-    def _fit_pairs(
-        self,
-        user: Positions,
-        item: Positions,
-        r: Floats,
-        users: Vocabulary,
-        items: Vocabulary,
-    ) -> None:
+    def fit_pairs(self, pairs: Pairs) -> None:
+        user, item, r, users, items = pairs
         check_count("rank", self.rank, 1)
         check_count("n_iter", self.n_iter, 1)
         check_amount("penalty", self.penalty)
@@ -88,7 +97,7 @@ class MaskedNMF(PairModel):
 
         def solve(penalty: float, rows: Positions) -> tuple[Floats, Floats]:
             return fit_nmf(
-                user[rows], item[rows], y[rows], (len(users), len(items)), self.rank,
+                user[rows], item[rows], y[rows], pairs.shape, self.rank,
                 penalty, self.sparsity, self.n_iter, np.random.default_rng(seed),
             )  # fmt: skip
 
@@ -102,16 +111,52 @@ class MaskedNMF(PairModel):
         U, V = solve(penalty, np.arange(len(y)))
         self.user_factors_ = pd.DataFrame(np.sqrt(unit) * U, users.ids)
         self.item_factors_ = pd.DataFrame(np.sqrt(unit) * V, items.ids)
-        self.unit_ = unit
+        self.unit_, self.sparsity_ = unit, self.sparsity
         self.centre_, self.penalty_ = centre_for(r.mean(), self.rank), penalty
 
-    def _predict_pairs(self, user: Positions, item: Positions) -> Floats:
-        # Position -1, an unknown id, picks the row of c appended here.
-        U, V = (
-            np.pad(factors, [(0, 1), (0, 0)], constant_values=self.centre_)
-            for factors in (self.user_factors_, self.item_factors_)
+    def blocks(self) -> Blocks:
+        def table(factors: pd.DataFrame) -> Floats:
+            with_unknown = np.pad(
+                factors, [(0, 1), (0, 0)], constant_values=self.centre_
+            )
+            return np.pad(with_unknown, [(0, 0), (1, 0)])  # every weight is 0
+
+        return Blocks(0.0, table(self.user_factors_), table(self.item_factors_))
+
+    def user_prior(self) -> UserPrior:
+        # λ (θ − c)² + α θ is λ (θ − c + α/2λ)² plus a constant.
+        penalty, rank = max(self.penalty_, LEAST_PENALTY), self.user_factors_.shape[1]
+        centre = self.centre_ - self.unit_**0.5 * self.sparsity_ / (2 * penalty)
+        return UserPrior(
+            np.array([[0.0, *[centre] * rank]]),
+            np.array([[np.inf, *[penalty * self.unit_] * rank]]),
+            non_negative=True,
         )
-        return nmf_predict(user, item, U, V)
+
+    def get_state(self) -> Arrays:
+        names = (
+            "user_factors",
+            "item_factors",
+            "unit",
+            "centre",
+            "penalty",
+            "sparsity",
+        )
+        return super().get_state() | attribute_arrays(self, names)
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self.user_factors_, self.item_factors_ = (
+            pd.DataFrame(state.floats(name, len(ids), "rank"), ids.ids)
+            for name, ids in [
+                ("user_factors", self.users_),
+                ("item_factors", self.items_),
+            ]
+        )
+        self.unit_, self.centre_, self.penalty_, self.sparsity_ = (
+            float(state.amounts(name))
+            for name in ("unit", "centre", "penalty", "sparsity")
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

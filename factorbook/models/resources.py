@@ -4,7 +4,7 @@ import joblib
 import psutil
 from scipy import sparse
 
-from factorbook.models.checks import check_count
+from factorbook.checks import check_count
 from factorbook.models.solvers.blocks import SYSTEMS_AT_ONCE
 from factorbook.models.solvers.design import is_pairs
 

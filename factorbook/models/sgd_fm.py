@@ -8,15 +8,16 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from factorbook.arrays import Floats, Positions
+from factorbook.checks import check_amount, check_count
 from factorbook.features.tables import Table
 from factorbook.features.vectorizer import Vectorizer
-from factorbook.models.checks import check_amount, check_count
 from factorbook.models.fm_base import PenalisedFM
-from factorbook.models.fm_input import training_set
+from factorbook.models.fm_input import TrainingSet, training_set
 from factorbook.models.resources import check_memory
 from factorbook.models.solvers.fm import fm_predict
-from factorbook.models.solvers.sgd import fit_sgd
+from factorbook.models.solvers.sgd import DivergenceError, fit_sgd
 from factorbook.models.tuning import Setting, choose_penalty, make_folds
+from factorbook.state import Arrays, State, attribute_arrays
 
 # The default rate is this over the largest ‖x‖², which is 2 for a user and an item.
 RATE_TIMES_NORM = 0.04
@@ -36,7 +37,7 @@ class SgdFM(PenalisedFM):
 
     The fit runs on standardised ratings and on columns scaled to within ±1, so
     the settings mean the same on any scale. The attributes are in the original
-    units. X is a table, or a sparse matrix that is already encoded.
+    units.
 
     Parameters
     ----------
@@ -46,11 +47,13 @@ class SgdFM(PenalisedFM):
         "auto" chooses them on held-out training ratings, then refits on them all.
         Factors that do not help are switched off, by an infinite penalty.
     learning_rate : float or "auto"
-        The first epoch's rate, which then falls towards zero.
+        The first epoch's rate, which then falls towards zero. "auto" is lowered until
+        the fit does not diverge.
     n_iter : int
         The number of epochs.
     features : Vectorizer or None
-        How to encode a table. By default every column holds ids.
+        How to encode a table. By default whole numbers and text are ids, fractions
+        are numbers, and a time is left out.
     random_state : int, Generator or None
 
     Attributes
@@ -58,8 +61,19 @@ class SgdFM(PenalisedFM):
     w0_ : float
     w_ : array of shape (p,)
     V_ : array of shape (p, rank)
-    features_ : the fitted Vectorizer, or None after a sparse X
+    features_ : the fitted Vectorizer, or None after a design matrix
     weight_penalty_, factor_penalty_, learning_rate_ : float
+
+    References
+    ----------
+    Rendle (2010), *Factorization machines*.
+
+    Examples
+    --------
+    >>> train, test = fb.load_corner()
+    >>> model = fb.SgdFM(rank=3, weight_penalty=3, factor_penalty=10)
+    >>> model.fit(train[["user", "item"]], train["rating"]).factors("item").shape
+    (100, 3)
     """
 
     def __init__(
@@ -81,7 +95,17 @@ class SgdFM(PenalisedFM):
         self.random_state = random_state
 
     def fit(self, X: Table, y: ArrayLike) -> Self:
-        """Fit the ratings `y` of the rows of `X`."""
+        """Fit the ratings.
+
+        Parameters
+        ----------
+        X : a table, or a design matrix that is already encoded, with n rows
+        y : n ratings
+
+        Returns
+        -------
+        This model.
+        """
         check_count("rank", self.rank, 0)
         check_count("n_iter", self.n_iter, 1)
         check_amount("weight_penalty", self.weight_penalty)
@@ -89,10 +113,28 @@ class SgdFM(PenalisedFM):
         check_amount("learning_rate", self.learning_rate, zero=False)
         data = training_set(X, y, self.features)
         check_memory(40 * data.X.nnz + 24 * data.X.shape[1] * (int(self.rank) + 1))
-        rate = self.learning_rate
-        if rate == "auto":
-            rate = RATE_TIMES_NORM / max(float(data.X.power(2).sum(axis=1).max()), 1)
+        if self.learning_rate != "auto":
+            return self._fit_at(self.learning_rate, data)
+        rate = RATE_TIMES_NORM / max(float(data.X.power(2).sum(axis=1).max()), 1)
+        while True:
+            try:
+                return self._fit_at(rate, data)
+            except DivergenceError:  # a few huge ratings, such as play counts, do this
+                rate /= 4
 
+    def get_state(self) -> Arrays:
+        names = ("factor_penalty", "learning_rate")
+        return super().get_state() | attribute_arrays(self, names)
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self.factor_penalty_ = float(state.amounts("factor_penalty"))
+        self.learning_rate_ = float(state.amounts("learning_rate"))
+
+    def _user_factor_penalty(self) -> float:
+        return self.factor_penalty_
+
+    def _fit_at(self, rate: float, data: TrainingSet) -> Self:
         rng = np.random.default_rng(self.random_state)
         lambda_w, lambda_v = self._penalties(data.X, data.y, rate, rng)
         parameters = fit_sgd(
@@ -132,6 +174,6 @@ class SgdFM(PenalisedFM):
                 y,
                 folds if self.rank else [],
                 "factor_penalty",
-                wary=True,
+                needs_clear_gain=True,
             )
         return lambda_w, lambda_v

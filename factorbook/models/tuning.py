@@ -35,26 +35,28 @@ def choose_penalty(
     y: Floats,
     folds: list[Fold],
     label: str,
-    wary: bool = False,
+    needs_clear_gain: bool = False,
     ladder: Floats = LADDER,
+    weights: Floats | None = None,
 ) -> float:
     """Return the penalty with the least squared error on the held-out rows.
 
     The search halves the penalty until the error clearly rises, then tries half
     a step to each side of the best. An infinite penalty switches the penalised
-    parameters off. If `wary`, they stay off unless they help by three standard
-    errors, since on small data the best of many trials often wins by luck.
+    parameters off. With `needs_clear_gain`, they stay off unless they help by three
+    standard errors, since on small data the best of many trials often wins by luck.
     """
     if not folds:
         return np.inf
     squares: dict[float, Floats] = {}
+    counts = 1 if weights is None else weights[np.concatenate([h for _, h in folds])]
 
     def error(penalty: float) -> float:
         if penalty not in squares:
             misses = [
                 fit_and_predict(penalty, fit, held) - y[held] for fit, held in folds
             ]
-            squares[penalty] = np.concatenate(misses) ** 2
+            squares[penalty] = counts * np.concatenate(misses) ** 2
         return float(squares[penalty].mean())
 
     best = np.inf
@@ -64,6 +66,11 @@ def choose_penalty(
         best = min(best, penalty, key=error)
     best = min(best, best * 2**0.5, best / 2**0.5, key=error)
 
-    gain = squares[np.inf] - squares[best]
-    is_clear = gain.mean() > 3 * gain.std() / np.sqrt(len(gain))
-    return best if is_clear or not wary else np.inf
+    if needs_clear_gain and not is_clear_gain(squares[np.inf] - squares[best], 3):
+        return np.inf
+    return best
+
+
+def is_clear_gain(gains: Floats, standard_errors: float) -> bool:
+    """Say whether the held-out rows' mean gain is that far above zero."""
+    return bool(gains.mean() > standard_errors * gains.std() / np.sqrt(len(gains)))

@@ -1,21 +1,26 @@
 """`save` and `load`."""
 
+import inspect
 import json
 import os
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from factorbook.features.vectorizer import Vectorizer
 from factorbook.files import replacing
 from factorbook.models.base import RatingModel
-from factorbook.saving.codec import MODELS, decode, encode
+from factorbook.saving import format_1
+from factorbook.state import Arrays, State, from_json, to_json
 
-FORMAT, VERSION = "factorbook model", 1
-# What a damaged archive can raise, in zipfile, in NumPy and in `decode`.
+FORMAT, VERSION = "factorbook model", 2
+# What a damaged archive can raise, in zipfile, in NumPy and in reading its contents.
 DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError,
     ValueError, LookupError, TypeError, AttributeError, SyntaxError,
@@ -25,32 +30,66 @@ DAMAGE = (
 def save(model: RatingModel, path: str | os.PathLike[str]) -> None:
     """Write a fitted model, with its settings, ids and draws, to one `.npz` file.
 
-    The file holds no pickle. If saving fails or is interrupted, an older file at
-    `path` is left as it was.
+    The file holds no pickle. If saving fails or is interrupted, an older file is left
+    as it was.
+
+    Parameters
+    ----------
+    model : any fitted model
+    path : str or Path
+        A file that is already there is replaced only if it is a saved model, and is
+        not read-only.
+
+    Examples
+    --------
+    >>> train, _ = fb.load_corner()
+    >>> fb.save(fb.Baseline(3).fit(train, train["rating"]), "model.npz")
     """
-    if type(model) not in MODELS:
-        names = ", ".join(kind.__name__ for kind in MODELS)
-        raise TypeError(f"save takes a model ({names}), got {type(model).__name__}.")
+    if not isinstance(model, RatingModel):
+        raise TypeError(f"save takes a model first, got {type(model).__name__}.")
     check_is_fitted(model)
     path = Path(path).expanduser()
-    if path.is_file() and path.stat().st_size and not _could_be_a_model(path):
+    if path.is_file() and path.stat().st_size and not _is_a_model(path):
         raise FileExistsError(f"{path} is not a saved model, so it was not replaced.")
-    arrays: dict[str, np.ndarray] = {}
-    manifest = {"format": FORMAT, "version": VERSION, "model": encode(model, arrays)}
+    settings = model.get_params(deep=False)
+    if isinstance(settings.get("features"), Vectorizer):
+        settings["features"] = settings["features"].get_params()
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "model": model.saved_name(),
+        "settings": {name: to_json(value) for name, value in settings.items()},
+    }
+    arrays: dict[str, Any] = model.get_state()
+    _restore(model.saved_name(), settings, arrays)  # never write what cannot be read
     arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     with replacing(path) as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
-def _could_be_a_model(path: Path) -> bool:
-    if path.suffix != ".npz" and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            return "manifest.npy" in archive.namelist()
-    return path.suffix == ".npz"
-
-
 def load(path: str | os.PathLike[str]) -> RatingModel:
-    """Return the model that `save` wrote. It predicts exactly as the saved one did."""
+    """Read a model that `save` wrote, in this release or in any earlier one.
+
+    Parameters
+    ----------
+    path : str or Path
+
+    Returns
+    -------
+    The fitted model. It predicts as the saved one did, and a chain can be resumed.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, has an array missing or misshapen, or is too new.
+
+    Examples
+    --------
+    >>> train, _ = fb.load_corner()
+    >>> fb.save(fb.Baseline(3).fit(train, train["rating"]), "model.npz")
+    >>> fb.load("model.npz")
+    Baseline(penalty=3)
+    """
     with Path(path).expanduser().open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -58,21 +97,52 @@ def load(path: str | os.PathLike[str]) -> RatingModel:
                 if archive.testzip() is not None:
                     raise ValueError("a checksum is wrong")
             file.seek(0)
-            with np.load(file, allow_pickle=False) as arrays:
-                manifest = json.loads(arrays["manifest"].tobytes())
-                if manifest["format"] != FORMAT:
-                    raise ValueError("it is in another format")
+            with np.load(file, allow_pickle=False) as members:
+                manifest = _manifest(members)
+                if manifest["version"] == 1:
+                    return _restore(*format_1.migrate(manifest["model"], members))
                 if manifest["version"] <= VERSION:
-                    model = decode(manifest["model"], arrays)
-                    if not isinstance(model, MODELS):
-                        raise ValueError("it holds no model")
-                    return model
+                    settings = {
+                        k: from_json(v) for k, v in manifest["settings"].items()
+                    }
+                    arrays = {k: members[k] for k in members if k != "manifest"}
+                    return _restore(manifest["model"], settings, arrays)
         except DAMAGE as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
             raise ValueError(
                 f"{path} is cut short, damaged, or not a model that factorbook saved "
-                f"({error})."
+                f"({cause})."
             ) from error
     raise ValueError(
         f"{path} was saved by a newer factorbook, in format {manifest['version']}. "
         f"This one reads formats up to {VERSION}: upgrade it."
     )
+
+
+def _restore(name: str, settings: dict[str, Any], arrays: Arrays) -> RatingModel:
+    """A file can name only a model that is already defined, so nothing in it runs."""
+    kind = RatingModel.registry.get(name)
+    if kind is None or inspect.isabstract(kind):
+        raise ValueError(f"it needs the model {name}, which is not defined here")
+    if isinstance(settings.get("features"), Mapping):
+        settings = settings | {"features": Vectorizer(**settings["features"])}
+    model, state = kind(**settings), State(arrays)
+    model.set_state(state)
+    state.finish()
+    return model
+
+
+def _manifest(members: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    manifest = json.loads(members["manifest"].tobytes())
+    if manifest["format"] != FORMAT:
+        raise ValueError("it is in another format")
+    return manifest
+
+
+def _is_a_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file) as members:
+                return bool(_manifest(members))
+        except DAMAGE:
+            return False

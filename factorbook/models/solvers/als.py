@@ -1,12 +1,13 @@
 """Alternating least squares for the FM (derived in chapter 5).
 
-The loss is Σ (ŷ − y)² + λ_w ‖w‖² + Σ_j λ_v ‖v_j‖², where λ_v may differ by field.
+The loss is Σ c (ŷ − y)² + λ_w ‖w‖² + Σ_j λ_v ‖v_j‖², where λ_v may differ by field
+and c is the row's weight, if it has one.
 """
 
 import numpy as np
 
 from factorbook.arrays import Floats, Positions
-from factorbook.models.solvers.blocks import Prior
+from factorbook.models.solvers.blocks import Moves, Prior
 from factorbook.models.solvers.design import Design
 from factorbook.models.solvers.sweeper import Sweeper
 from factorbook.progress_bars import progress
@@ -20,7 +21,7 @@ NEGLIGIBLE = 1e-8
 
 def fit_als(
     design: Design,
-    group: Positions,
+    field: Positions,
     rank: int,
     lambda_w: float,
     lambda_v: Floats,
@@ -28,25 +29,25 @@ def fit_als(
     n_threads: int,
     rng: np.random.Generator,
 ) -> tuple[float, Floats, Floats]:
-    """Return `w0, w, V`. Column j's factors have the penalty `lambda_v[group[j]]`."""
+    """Return `w0, w, V`. Column j's factors have the penalty `lambda_v[field[j]]`."""
     if rank and np.all(lambda_v == np.inf):  # no factors, so save the work
         w0, w, _ = fit_als(
-            design, group, 0, lambda_w, lambda_v, n_sweeps, n_threads, rng
+            design, field, 0, lambda_w, lambda_v, n_sweeps, n_threads, rng
         )
         return w0, w, np.zeros((len(w), rank))
     lam = np.column_stack([np.full(len(lambda_v), lambda_w), *[lambda_v] * rank])
-    prior = Prior(group, np.zeros(lam.shape), lam.clip(LEAST_PENALTY, MOST_PENALTY))
-    w0, theta = 0.0, rng.normal(0, INITIAL_SD, (len(group), rank + 1)).astype("f4")
+    prior = Prior(field, np.zeros(lam.shape), lam.clip(LEAST_PENALTY, MOST_PENALTY))
+    w0, theta = 0.0, rng.normal(0, INITIAL_SD, (len(field), rank + 1)).astype("f4")
     theta[:, 0] = 0
-    theta[(lam == np.inf)[group]] = 0
-    no_noise = np.zeros_like(theta)
+    theta[(lam == np.inf)[field]] = 0
+    to_the_mean = Moves(np.zeros_like(theta), np.zeros(len(theta), np.float32), 0.0)
 
     with Sweeper(design, rank, n_threads) as sweeper:
         for _ in progress(range(n_sweeps), "sweeps"):
             e = sweeper.refresh(w0, theta)
-            mean_error = float(e.mean(dtype=float))
-            w0 -= mean_error
-            e -= mean_error
-            sweeper.update(w0, theta, 1.0, prior, no_noise, 1.0)
+            n, total, _ = sweeper.totals()
+            w0 -= total / n
+            e -= total / n
+            sweeper.update(w0, theta, 1.0, prior, to_the_mean)
             theta[np.abs(theta) < NEGLIGIBLE] = 0
     return w0, theta[:, 0].astype(float), theta[:, 1:].astype(float)

@@ -11,7 +11,8 @@ precisions λ, its conditional is Normal with precision A and mean A⁻¹ b:
 
     A = τ Σ h_n h_nᵀ + diag(λ)      and      b = τ Σ t_n h_n + λ m.
 
-ALS moves θ_j to that mean. Gibbs sampling draws it.
+ALS moves θ_j to that mean. Gibbs sampling draws it. A row with the weight c_n
+enters both sums c_n times, which is done by scaling its h_n and t_n by √c_n.
 """
 
 from typing import NamedTuple
@@ -26,15 +27,29 @@ ROWS_AT_ONCE = 248  # few enough to stay in the processor's fastest cache
 SYSTEMS_AT_ONCE = 32
 # Rounding could leave a nearly singular A with no Cholesky factor. This faint pull
 # towards the block's present value prevents that, and does not move the minimum.
-BRAKE = 1e-5
+RIDGE_FOR_ROUNDING = 1e-5
 
 
 class Prior(NamedTuple):
-    """Column j has the prior mean `m[group[j]]` and precisions `lam[group[j]]`."""
+    """Column j has the prior mean `m[field[j]]` and precisions `lam[field[j]]`."""
 
-    group: Positions
+    field: Positions
     m: Floats
     lam: Floats
+
+
+class Moves(NamedTuple):
+    """How each block leaves its present value.
+
+    In standard deviations from the conditional's mean, the move takes ε to
+    ρ ε + √(1 − ρ²) `noise`. Column j's factors have ρ = `rho[j]`, and its weight,
+    given those factors, has `weight_rho`. With every ρ at 0, standard Normal noise
+    gives a plain Gibbs draw, and no noise gives the step of ALS.
+    """
+
+    noise: Singles
+    rho: Singles
+    weight_rho: float
 
 
 @kernel
@@ -42,6 +57,7 @@ def update_blocks(
     start: int,
     stop: int,
     columns: Lines,
+    root_weights: Singles,
     is_pairs: bool,
     e: Singles,
     S: Singles,
@@ -49,13 +65,13 @@ def update_blocks(
     theta: Singles,
     tau: float,
     prior: Prior,
-    noise: Singles,
-    relaxation: float,
+    moves: Moves,
 ) -> None:
     """Update θ_j for the columns from `start` to `stop`, which share no row.
 
     The errors e and the sums S are kept true, except in a design of pairs,
-    which reads its partner's block directly and needs neither.
+    which reads its partner's block directly and needs neither. `root_weights` has
+    √c_n for each entry of `columns`, or is empty if the rows have no weights.
     """
     d = theta.shape[1]
     height = (d + 3) // 3 * 3
@@ -79,33 +95,55 @@ def update_blocks(
                     _read_partners(Z, columns, begin, length, w0, theta)
                 else:
                     _read_rows(Z, columns, begin, length, e, S, theta[j])
+                if len(root_weights):
+                    for f in range(d + 1):
+                        for n in range(length):
+                            Z[f, n] *= root_weights[begin + n]
                 padded = (length + 7) // 8 * 8  # zeros add nothing, and eights are fast
                 for n in range(length, padded):
                     for f in range(d + 1):
                         Z[f, n] = 0
                 add_products(Z, padded, products)
 
-            group = prior.group[j]
+            field = prior.field[j]
             for f in range(d):
                 for g in range(f):
                     systems[f, g, slot] = tau * products[f, g]
-                lam, m = prior.lam[group, f], prior.m[group, f]
-                brake = BRAKE * tau * products[f, f]
-                systems[f, f, slot] = tau * products[f, f] + lam + brake
+                lam, m = prior.lam[field, f], prior.m[field, f]
+                ridge = RIDGE_FOR_ROUNDING * tau * products[f, f]
+                systems[f, f, slot] = tau * products[f, f] + lam + ridge
                 systems[d, f, slot] = (
-                    tau * products[d, f] + lam * m + brake * theta[j, f]
+                    tau * products[d, f] + lam * m + ridge * theta[j, f]
                 )
-                solutions[f, slot] = noise[j, f]
+            _set_noise(solutions, systems, slot, theta, j, moves)
 
         solve_with_noise(systems, solutions)
 
         for j in range(first, min(first + SYSTEMS_AT_ONCE, stop)):
+            stride = np.float32(1) - moves.rho[j]
             for f in range(d):
-                change[f] = relaxation * (solutions[f, j - first] - theta[j, f])
+                change[f] = stride * (solutions[f, j - first] - theta[j, f])
             if not is_pairs:
                 _write_rows(columns, j, e, S, theta[j], change)
             for f in range(d):
                 theta[j, f] += change[f]
+
+
+@kernel
+def _set_noise(
+    noise: Singles, systems: Singles, slot: int, theta: Singles, j: int, moves: Moves
+) -> None:
+    """Choose the noise so that going 1 − ρ of the way to the solution makes the move."""
+    d, rho, weight_rho = theta.shape[1], moves.rho[j], moves.weight_rho
+    shrink = np.sqrt((1 + rho) / (1 - rho))
+    slope = -systems[d, 0, slot]
+    for f in range(d):
+        noise[f, slot] = shrink * moves.noise[j, f]
+        slope += systems[f, 0, slot] * theta[j, f]
+    # The first noise reaches the weight alone, so it can trade ρ for the weight's own.
+    epsilon = slope / np.sqrt(systems[0, 0, slot])
+    fresh = np.sqrt(1 - weight_rho**2) * moves.noise[j, 0]
+    noise[0, slot] = ((weight_rho - rho) * epsilon + fresh) / (1 - rho)
 
 
 @kernel

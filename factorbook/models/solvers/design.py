@@ -1,13 +1,14 @@
 """The design matrix, arranged for updating one column at a time (chapter 5)."""
 
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from factorbook.arrays import Floats, Positions, Singles, Unsigned
+from factorbook.models.solvers.kernel import compiled
 
 # In units of the work for one entry of X.
 WORK_PER_COLUMN = 40
@@ -36,24 +37,41 @@ class Lines(NamedTuple):
 
 
 class Design:
-    """X by rows and by columns, with the ratings y.
+    """X by rows and by columns, with the ratings y and any weights of the rows.
 
     If every row holds just two ones, as for a user and an item, `is_pairs` is
     true, and each entry of `columns` holds the row's other column and its
     rating. Otherwise it holds the row and the value x, as usual.
+
+    Pairs are also sorted. `arrange` puts a value for each row in that same order.
     """
 
-    def __init__(self, X: sparse.csr_array, y: Floats) -> None:
+    def __init__(
+        self, X: sparse.csr_array, y: Floats, weights: Floats | None = None
+    ) -> None:
         X, self.is_pairs = X.astype(np.float32, copy=False), is_pairs(X)
+        self._order: np.ndarray | slice = slice(None)
         if self.is_pairs:  # in this order, memory is read far less at random
             order = np.argsort(X.indices[::2], stable=True)
-            X, y = X[order], y[order]
-        self.y, self.rows = y.astype(np.float32), Lines.of(X)
+            X, self._order = X[order], order.astype(X.indptr.dtype)
+        self.y, self.rows = self.arrange(y).astype(np.float32), Lines.of(X)
+        self.weights = None if weights is None else self.arrange(weights)
         self.columns = Lines.of(X.tocsc())
         self.counts = np.diff(self.columns.indptr).astype(np.intp)
         self.edges = batch_edges(self.columns, len(y))
         if self.is_pairs:
             _point_at_partners(self.columns, self.rows, self.y)
+
+    def arrange(self, values: np.ndarray) -> np.ndarray:
+        """Take a value for each row of X to the order of this design's rows."""
+        return values[self._order]
+
+    @cached_property
+    def row_of_entry(self) -> np.ndarray:
+        """The row of each entry of `columns`."""
+        if self.is_pairs:
+            return np.argsort(self.rows.indices, stable=True) // 2
+        return self.columns.indices
 
     def row_spans(self, n_threads: int, rank: int) -> list[Span]:
         """Share the rows out among the threads."""
@@ -85,7 +103,7 @@ def _share(
     return list(pairwise(first + c for c in sorted({0, *cuts, len(work_so_far) - 1})))
 
 
-@njit(cache=True)
+@compiled
 def batch_edges(columns: Lines, n_rows: int) -> Positions:
     """Cut the columns into runs within which no two share a row."""
     p = len(columns.indptr) - 1
@@ -100,7 +118,7 @@ def batch_edges(columns: Lines, n_rows: int) -> Positions:
     return np.array(edges)
 
 
-@njit(cache=True)
+@compiled
 def _point_at_partners(columns: Lines, rows: Lines, y: Singles) -> None:
     for j in range(len(columns.indptr) - 1):
         for entry in range(columns.indptr[j], columns.indptr[j + 1]):

@@ -5,9 +5,9 @@ entry θ of U and V. The centre c is the entry that predicts the mean rating.
 """
 
 import numpy as np
-from numba import njit
 
 from factorbook.arrays import Floats, Positions
+from factorbook.models.solvers.kernel import compiled
 from factorbook.progress_bars import progress
 
 
@@ -49,7 +49,7 @@ def nmf_predict(user: Positions, item: Positions, U: Floats, V: Floats) -> Float
     return predictions
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def update_column(
     u: Floats,
     own: Positions,

@@ -1,46 +1,10 @@
-"""From posterior draws to predictions and their intervals (chapter 12)."""
-
-from collections.abc import Iterator, Sequence
+"""From each draw's ŷ and noise to an interval for a new rating (chapter 12)."""
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize.elementwise import find_root
 from scipy.special import ndtr, ndtri
 
-from factorbook.arrays import Floats, Singles
-from factorbook.models.solvers.design import Lines
-from factorbook.models.solvers.gibbs import Draw
-from factorbook.models.solvers.rows import predict_rows
-
-
-def gather_blocks(
-    draws: Sequence[Draw], columns: np.ndarray, average: bool
-) -> Iterator[Singles]:
-    """Yield each draw's blocks for some columns, which must be in order.
-
-    After the p columns of the fit comes one for a stranger in each field. A
-    stranger's block is drawn from the field's prior. If only the `average`
-    prediction is wanted it is the prior's mean, since ŷ is linear in each block.
-    """
-    p = len(draws[0].theta)
-    known, unknown = columns[columns < p], columns[columns >= p] - p
-    for draw in draws:
-        blocks = draw.theta.take(known, axis=0)
-        if len(unknown):
-            strangers = (draw.m if average else draw.strangers)[unknown]
-            blocks = np.concatenate([blocks, strangers], dtype=np.float32)
-        yield blocks
-
-
-def predict_each(X: sparse.csr_array, draws: Sequence[Draw], average: bool) -> Singles:
-    """Return every draw's ŷ for every row, with the axes (draw, row)."""
-    used, positions = np.unique(X.indices, return_inverse=True)
-    rows = Lines.of(sparse.csr_array((X.data, positions, X.indptr), X.shape))
-    out = np.empty((len(draws), X.shape[0]), np.float32)
-    no_sums = np.empty((0, 0), np.float32)
-    for s, theta in enumerate(gather_blocks(draws, used, average)):
-        predict_rows(0, X.shape[0], rows, draws[s].w0, theta, out[s], no_sums)
-    return out
+from factorbook.arrays import Floats
 
 
 def mixture_interval(means: Floats, sds: Floats, level: float) -> Floats:

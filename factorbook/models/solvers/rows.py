@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from factorbook.arrays import Singles
+from factorbook.arrays import Floats, Singles
 from factorbook.models.solvers.design import Lines
 from factorbook.models.solvers.kernel import kernel
 
@@ -41,3 +41,37 @@ def predict_rows(
                     sums[n, f] += x * theta[j, f + 1]
                 total += x * slope
         out[row] = total
+
+
+@kernel
+def parts_of_rows(
+    rows: Lines, w0: Floats, theta: Singles, offsets: Floats, sums: Singles
+) -> None:
+    """The same rule for stacked draws: fill in ŷ and s_n by (row, draw).
+
+    `sums` must start at zero.
+    """
+    rank = theta.shape[2] - 1
+    for s in range(len(theta)):
+        for row in range(len(offsets)):
+            total = np.float32(w0[s])
+            for entry in range(rows.indptr[row], rows.indptr[row + 1]):
+                j, x = rows.indices[entry], rows.data[entry]
+                slope = theta[s, j, 0]
+                for f in range(rank):
+                    slope += theta[s, j, f + 1] * sums[row, s, f]
+                    sums[row, s, f] += x * theta[s, j, f + 1]
+                total += x * slope
+            offsets[row, s] = total
+
+
+@kernel
+def error_totals(e: Singles, weights: Singles) -> tuple[float, float, float]:
+    """Return Σ c, Σ c e and Σ c e². Empty weights stand for c = 1."""
+    count = total = squares = 0.0
+    for n in range(len(e)):
+        c = np.float64(weights[n]) if len(weights) else 1.0
+        count += c
+        total += c * e[n]
+        squares += c * np.float64(e[n]) ** 2
+    return count, total, squares

@@ -18,6 +18,10 @@ INITIAL_SD = 0.05
 DIVERGED_ERROR = 100.0
 
 
+class DivergenceError(ValueError):
+    """The steps grew instead of settling."""
+
+
 def fit_sgd(
     X: sparse.csr_array,
     y: Floats,
@@ -57,7 +61,7 @@ def fit_sgd(
             lambda_w * share, lambda_v * share, step,
         )  # fmt: skip
         if not error < DIVERGED_ERROR:  # true of NaN as well
-            raise ValueError(
+            raise DivergenceError(
                 f"Gradient descent diverged in epoch {epoch + 1}: the learning rate "
                 f"is too large. Try a tenth of learning_rate={rate:g}."
             )

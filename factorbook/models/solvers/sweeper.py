@@ -7,14 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from factorbook.arrays import Singles
-from factorbook.models.solvers.blocks import Prior, update_blocks
+from factorbook.arrays import Floats, Singles
+from factorbook.models.solvers.blocks import Moves, Prior, update_blocks
 from factorbook.models.solvers.design import Design, Span
-from factorbook.models.solvers.rows import predict_rows
+from factorbook.models.solvers.rows import error_totals, predict_rows
 
 
 class Sweeper:
-    """Holds the errors e and the sums S of a fit. Use it in a `with` block.
+    """Holds the targets, the errors e and the sums S of a fit. Use it in `with`.
+
+    Whatever has a value for each row is in the design's order.
 
     The threads write to different rows and blocks, and add nothing up together,
     so their number does not change the result.
@@ -27,6 +29,10 @@ class Sweeper:
         self.S = np.empty((0 if design.is_pairs else n_rows, rank), np.float32)
         self.row_spans = design.row_spans(n_threads, rank)
         self.batches = design.batches(n_threads, rank)
+        self.targets, self.columns = design.y, design.columns
+        self.weights = self.root_weights = np.empty(0, np.float32)
+        if design.weights is not None:
+            self.set_weights(design.weights)
         self.helpers = ThreadPoolExecutor(max(n_threads - 1, 1))
 
     def __enter__(self) -> Self:
@@ -39,8 +45,25 @@ class Sweeper:
         """Compute e and S afresh, so that rounding errors cannot pile up. Return e."""
         rows = self.design.rows
         self._run(predict_rows, self.row_spans, rows, w0, theta, self.e, self.S)
-        self.e -= self.design.y
+        self.e -= self.targets
         return self.e
+
+    def set_targets(self, targets: Floats) -> None:
+        """Fit these from now on, in place of the ratings. The errors follow."""
+        previous, self.targets = self.targets, targets.astype(np.float32)
+        self.e += previous - self.targets
+        if self.design.is_pairs:
+            by_column = self.targets[self.design.row_of_entry]
+            self.columns = self.columns._replace(data=by_column)
+
+    def set_weights(self, weights: Floats) -> None:
+        """Multiply each row's squared error by its weight from now on."""
+        self.weights = weights.astype(np.float32)
+        self.root_weights = np.sqrt(self.weights)[self.design.row_of_entry]
+
+    def totals(self) -> tuple[float, float, float]:
+        """Return Σ 1, Σ e and Σ e² over the rows, with their weights."""
+        return error_totals(self.e, self.weights)
 
     def update(
         self,
@@ -48,15 +71,13 @@ class Sweeper:
         theta: Singles,
         tau: float,
         prior: Prior,
-        noise: Singles,
-        relaxation: float,
+        moves: Moves,
     ) -> None:
         """Update every block of `theta` in place, one batch of columns at a time."""
-        design = self.design
         for spans in self.batches:
             self._run(
-                update_blocks, spans, design.columns, design.is_pairs, self.e, self.S,
-                w0, theta, tau, prior, noise, relaxation,
+                update_blocks, spans, self.columns, self.root_weights,
+                self.design.is_pairs, self.e, self.S, w0, theta, tau, prior, moves,
             )  # fmt: skip
 
     def _run(self, work: Callable[..., None], spans: list[Span], *rest: object) -> None:

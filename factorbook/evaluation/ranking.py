@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from factorbook.checks import check_count
 from factorbook.features.tables import Table, as_table, require_columns
 from factorbook.features.vocabulary import Vocabulary
-from factorbook.models.checks import check_count
 
 
 def ranking_metrics(lists: Table, liked: Table, n: int = 10) -> pd.DataFrame:

@@ -16,33 +16,44 @@ from factorbook.models.solvers.design import Lines, batch_edges
 
 
 @dataclass(frozen=True)
-class Groups:
+class Fields:
     """Column j is in the field `names[of_column[j]]`."""
 
     names: list[Hashable]
     of_column: Positions
 
-    def always_filled(self, X: sparse.csr_array) -> list[int]:
+    def always_filled(self, X: sparse.csr_array) -> Positions:
         """List the fields whose entries add up to 1 in every row, as ids' do."""
-        totals = np.bincount(self.of_column, X.sum(axis=0))
-        return [
-            g
-            for g in np.flatnonzero(np.isclose(totals, X.shape[0])).tolist()
-            if np.abs(X @ (self.of_column == g) - 1).max() < 1e-5
-        ]
+        n_rows, n_fields = X.shape[0], len(self.names)
+        sums = sparse.csr_array(
+            (X.data, self.of_column.astype(X.indices.dtype)[X.indices], X.indptr),
+            (n_rows, n_fields), copy=True,
+        )  # fmt: skip
+        sums.sum_duplicates()
+        ones = sums.indices[(sums.data > 1 - 1e-5) & (sums.data < 1 + 1e-5)]
+        return np.flatnonzero(np.bincount(ones, minlength=n_fields) == n_rows)
+
+    def left_empty(self, X: sparse.csr_array, wanted: Positions) -> np.ndarray:
+        """Mark, by (wanted field, row), where a row of X has no entry in the field."""
+        place = np.full(len(self.names), len(wanted))
+        place[wanted] = np.arange(len(wanted))
+        is_empty = np.ones((len(wanted) + 1, X.shape[0]), bool)
+        rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+        is_empty[place[self.of_column[X.indices]], rows] = False
+        return is_empty[:-1]
 
 
-def group_columns(
+def fields_of(
     X: sparse.csr_array, vectorizer: Vectorizer | None, labels: ArrayLike | None
-) -> Groups:
-    """Group by the table's columns, else by `labels`, else by X's own pattern."""
+) -> Fields:
+    """Go by the table's columns, else by `labels`, else by X's own pattern."""
     if vectorizer is not None:
         if labels is not None:
             raise ValueError(
-                "groups= is for a sparse matrix. In a table, each column is a field."
+                "groups= is for a design matrix. In a table, each column is a field."
             )
-        sizes = [part.stop - part.start for part in vectorizer.slices_.values()]
-        return Groups(list(vectorizer.slices_), np.repeat(range(len(sizes)), sizes))
+        sizes = [len(field) for field in vectorizer.fields_.values()]
+        return Fields(list(vectorizer.fields_), np.repeat(range(len(sizes)), sizes))
     labels = _find_fields(X) if labels is None else labels
     if np.shape(labels) != X.shape[1:]:
         raise ValueError(
@@ -51,7 +62,7 @@ def group_columns(
         )
     column = pd.Series(labels, name="groups")
     fields = Vocabulary(column)
-    return Groups(fields.ids.tolist(), fields.positions(column))
+    return Fields(fields.ids.tolist(), fields.positions(column))
 
 
 def _find_fields(X: sparse.csr_array) -> Positions:

@@ -1,11 +1,15 @@
 """The three kinds of field: how one column of a table becomes matrix columns."""
 
+from collections.abc import Hashable
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from factorbook.arrays import Floats, Positions, finite_numbers
 from factorbook.features.vocabulary import UNKNOWN, Vocabulary
+from factorbook.state import Arrays, State
 
 
 class IdField:
@@ -14,6 +18,9 @@ class IdField:
     def __init__(self, column: pd.Series) -> None:
         self.vocabulary = Vocabulary(column)
 
+    def __len__(self) -> int:
+        return len(self.vocabulary)
+
     def names(self, prefix: str) -> list[str]:
         return [f"{prefix}={one}" for one in self.vocabulary.ids]
 
@@ -21,6 +28,15 @@ class IdField:
         positions = self.vocabulary.positions(column)
         is_known = positions != UNKNOWN
         return self._matrix(positions[is_known], is_known)
+
+    def get_state(self, prefix: str) -> Arrays:
+        return self.vocabulary.get_state(prefix)
+
+    @classmethod
+    def from_state(cls, state: State, prefix: str, name: Hashable) -> Self:
+        found = cls.__new__(cls)
+        found.vocabulary = Vocabulary.from_state(state, prefix, name)
+        return found
 
     def _matrix(self, positions: Positions, counts: np.ndarray) -> sparse.csr_array:
         """Let row n share a 1 among the next `counts[n]` of the positions."""
@@ -61,12 +77,45 @@ class NumberField:
         # A column that never varied teaches nothing, so it always encodes as 0.
         self.sd = float(known.std()) if known.size and np.ptp(known) else np.inf
 
+    def __len__(self) -> int:
+        return 1
+
     def names(self, prefix: str) -> list[str]:
         return [prefix]
 
     def encode(self, column: pd.Series) -> sparse.csr_array:
         standard = np.nan_to_num((_numbers(column) - self.mean) / self.sd)
         return sparse.csr_array(standard[:, None])
+
+    def get_state(self, prefix: str) -> Arrays:
+        return {
+            f"{prefix}.mean": np.array(self.mean),
+            f"{prefix}.sd": np.array(self.sd),
+        }
+
+    @classmethod
+    def from_state(cls, state: State, prefix: str, name: Hashable) -> Self:
+        found = cls.__new__(cls)
+        found.mean = float(state.floats(f"{prefix}.mean"))
+        found.sd = float(state.amounts(f"{prefix}.sd"))
+        return found
+
+
+type Encoder = IdField | NumberField
+KINDS: dict[str, type[Encoder]] = {
+    "ids": IdField,
+    "sets": SetField,
+    "numbers": NumberField,
+}
+
+
+def holds_fractions(column: pd.Series) -> bool:
+    """Say whether a column is of numbers that are not all whole, and so not of ids."""
+    column = column.infer_objects()
+    if column.dtype.kind != "f":
+        return False
+    numbers = column.to_numpy(float, na_value=np.nan)
+    return bool(np.any(numbers > np.floor(numbers)))
 
 
 def _members(column: pd.Series) -> pd.Series:

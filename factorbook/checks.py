@@ -3,7 +3,6 @@
 from numbers import Integral, Real
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from factorbook.arrays import Floats, finite_numbers
@@ -19,19 +18,21 @@ def checked_ratings(y: ArrayLike, n_rows: int) -> Floats:
     return ratings
 
 
-def check_no_leak(features: pd.DataFrame, ratings: Floats) -> None:
-    """Refuse a named feature that is the rating itself, which would fit perfectly."""
-    for name, column in features.items():
-        is_named_number = isinstance(name, str) and column.dtype.kind in "iuf"
-        is_the_rating = is_named_number and np.array_equal(
-            column.to_numpy(float, na_value=np.nan), ratings
+def checked_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
+    """Return a weight for each row of X, or None if each counts just once."""
+    if sample_weight is None:
+        return None
+    weights = finite_numbers(sample_weight, "sample_weight")
+    if len(weights) != n_rows:
+        raise ValueError(f"X has {n_rows} rows but sample_weight has {len(weights)}.")
+    if weights.min() < 0:
+        row = int(np.argmax(weights < 0))
+        raise ValueError(
+            f"The sample_weight in row {row} is negative: {weights[row]:g}."
         )
-        # In a handful of rows an id can equal the rating by chance.
-        if is_the_rating and (name == "rating" or len(ratings) > 20):
-            raise ValueError(
-                f"The column {name!r} of X is the rating itself. Leave it out, "
-                "as in ratings[['user', 'item']]."
-            )
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, so there is nothing to fit.")
+    return None if np.all(weights == 1) else weights
 
 
 def check_count(name: str, value: object, least: int) -> None:

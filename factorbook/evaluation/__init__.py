@@ -1,0 +1,1 @@
+"""How good predictions, intervals and lists are."""

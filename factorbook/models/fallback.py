@@ -1,0 +1,129 @@
+"""Where Normal noise is in doubt, checking the sampler on held-out rows (chapter 14).
+
+The sampler takes every error for Normal. If a few are far larger than that allows, as
+with mostly fives or play counts, it spends its factors on explaining them, and predicts
+worse than offsets alone. And a few hundred ratings say too little about its priors.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from factorbook.arrays import Floats, Positions
+from factorbook.models.baseline import choose_offset_penalty
+from factorbook.models.fields import Fields
+from factorbook.models.fm_input import TrainingSet
+from factorbook.models.solvers.als import fit_als
+from factorbook.models.solvers.chain import Chain, run, sweeps_to_keep
+from factorbook.models.solvers.design import Design, Lines
+from factorbook.models.solvers.gibbs import Sampler, first_draw
+from factorbook.models.solvers.likelihood import NormalLikelihood
+from factorbook.models.solvers.offsets import fit_offsets
+from factorbook.models.solvers.rows import predict_rows
+from factorbook.models.solvers.sweeper import Sweeper
+from factorbook.models.tuning import LADDER, is_clear_gain, make_folds
+
+FEW_ROWS = 1000
+# Both are 0 for a Normal. In simulations, factors began to do harm a little past them.
+MOST_SKEW, MOST_KURTOSIS = 1.0, 2.0
+TRIAL_SWEEPS, STANDARD_ERRORS = 60, 2
+# The check has a seed of its own, so that all the chains of one model agree on it.
+SEED = 0
+# A scale is piled if this share of the ratings is on one of its points.
+PILE, MOST_POINTS = 0.4, 101
+
+
+class Plan(NamedTuple):
+    """How many factors to sample, and the weights' precision unless it is learned."""
+
+    rank: int
+    fixed_precision: float | None = None
+
+    def start(self, fields: Fields, max_draws: int, rng: np.random.Generator) -> Chain:
+        first = first_draw(len(fields.of_column), len(fields.names), self.rank, rng)
+        return Chain(0, first, rng, max_draws, self.fixed_precision)
+
+
+def choose_plan(
+    data: TrainingSet, design: Design, fields: Fields, rank: int, n_threads: int
+) -> Plan:
+    """Return the whole model, unless it is in doubt and does not clearly beat offsets."""
+    whole, is_few = Plan(rank), len(data.y) < FEW_ROWS
+    is_plain = data.weights is None
+    if not np.ptp(data.y) or (
+        is_plain and not is_few and _errors_look_normal(data, design, n_threads)
+    ):
+        return whole
+    offsets = Plan(0)
+    if is_few and is_plain and design.is_pairs:
+        offsets = Plan(0, _baseline_precision(data))
+    if offsets == whole:
+        return whole
+
+    gains, weights = [], np.ones(len(data.y)) if data.weights is None else data.weights
+    for fit, held in make_folds(len(data.y), np.random.default_rng(SEED)):
+        trial_design = data.design(fit)
+        without, with_factors = (
+            _squared_errors(plan, data, trial_design, held, fields, n_threads)
+            for plan in (offsets, whole)
+        )
+        gains.append(weights[held] * (without - with_factors))
+    return whole if is_clear_gain(np.concatenate(gains), STANDARD_ERRORS) else offsets
+
+
+def piled_scale(ratings: Floats) -> Floats:
+    """Return the points of a scale that has a pile on one of them, or else none."""
+    points, counts = np.unique_counts(ratings)
+    is_piled = counts.max() >= PILE * len(ratings) and len(points) <= MOST_POINTS
+    return np.sort(points) if is_piled else np.empty(0)
+
+
+def _errors_look_normal(data: TrainingSet, design: Design, n_threads: int) -> bool:
+    """Judge what a rough fit of the offsets leaves over."""
+    one_field = np.zeros(data.X.shape[1], np.intp)
+    w0, w, _ = fit_als(
+        design,
+        one_field,
+        0,
+        5.0,
+        np.zeros(1),
+        3,
+        n_threads,
+        np.random.default_rng(SEED),
+    )
+    e = data.y - w0 - data.X @ w
+    return abs(stats.skew(e)) <= MOST_SKEW and stats.kurtosis(e) <= MOST_KURTOSIS
+
+
+def _baseline_precision(data: TrainingSet) -> float:
+    """Return the prior precision that stands for the penalty of `Baseline()`."""
+    (user, item), y = data.X.indices.reshape(-1, 2).T, data.y
+    shape = (data.X.shape[1],) * 2
+    penalty = choose_offset_penalty(user, item, y, shape, np.random.default_rng(SEED))
+    penalty = min(penalty, 2 * LADDER[0])  # a finite one still ranks the items
+    mu, a, b = fit_offsets(user, item, y, shape, penalty)
+    loss = np.sum((mu + a[user] + b[item] - y) ** 2) + penalty * (a @ a + b @ b)
+    return float(penalty * len(y) / loss)  # λ = penalty · τ, and loss / N estimates 1/τ
+
+
+def _squared_errors(
+    plan: Plan,
+    data: TrainingSet,
+    design: Design,
+    held: Positions,
+    fields: Fields,
+    n_threads: int,
+) -> Floats:
+    """Run a short chain on `design`, and score its average on the held-out rows."""
+    chain = plan.start(fields, TRIAL_SWEEPS, np.random.default_rng(SEED))
+    kept = sweeps_to_keep(TRIAL_SWEEPS, TRIAL_SWEEPS)
+    rows, total = Lines.of(data.X[held]), np.zeros(len(held))
+    y_hat, no_sums = np.empty(len(held), np.float32), np.empty((0, 0), np.float32)
+    with Sweeper(design, plan.rank, n_threads) as sweeper:
+        sampler = Sampler(sweeper, fields.of_column, NormalLikelihood())
+        for sweep, draw in run(chain, TRIAL_SWEEPS, sampler, chain.rng):
+            if sweep in kept:
+                predict_rows(0, len(held), rows, draw.w0, draw.theta, y_hat, no_sums)
+                total += y_hat
+    return (np.clip(total / len(kept), data.y.min(), data.y.max()) - data.y[held]) ** 2

@@ -1,0 +1,260 @@
+"""A Bayesian FM's stacked draws, and everything that is computed from them.
+
+The sampler works on standardised ratings and scaled columns. All that leaves this
+class is in the ratings' own units, and no other code converts between the two.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, sparse
+
+from factorbook.arrays import Floats, Positions
+from factorbook.checks import check_level
+from factorbook.features.vocabulary import spelling
+from factorbook.models.fields import Fields
+from factorbook.models.parts import Parts, UserPrior
+from factorbook.models.solvers.chain import Draws
+from factorbook.models.solvers.design import Lines
+from factorbook.models.solvers.predictive import mixture_interval
+from factorbook.models.solvers.rows import parts_of_rows
+from factorbook.state import Arrays, State, as_array
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+NUMBERS_AT_ONCE = 2**21  # rows times draws times entries
+
+# Gives the blocks of a field's unknown ids in some rows, by ([row,] draw, entry).
+type StandIn = Callable[[int, pd.DataFrame], Floats]
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The kept draws of one chain, for ratings standardised by `mean` and `sd`.
+
+    The methods take rows as a design matrix X, with the `table` that it encodes.
+
+    Attributes
+    ----------
+    scales : what each column of X was multiplied by
+    id_fields : the fields that every training row filled, so that a row which leaves
+        one empty has an unknown id
+    scale_points : the values that a rating can take, if intervals must reach them
+    seed : with an unknown id's spelling, it decides that id's draws
+    shared_unknowns : blocks by (draw, field, entry), which a model saved in format 1
+        holds, and which its intervals use for every unknown id
+    """
+
+    draws: Draws
+    mean: float
+    sd: float
+    scales: Floats
+    fields: Fields
+    id_fields: Positions
+    scale_points: Floats
+    seed: int
+    shared_unknowns: Floats | None = None
+
+    @property
+    def noise_sd(self) -> Floats:
+        return self.sd / np.sqrt(self.draws.tau)
+
+    @property
+    def _units(self) -> Floats:
+        """Factors enter in pairs, so each carries the root of the ratings' unit."""
+        return np.append(self.sd, np.full(self.draws.rank, self.sd**0.5))
+
+    def predict(
+        self, X: sparse.csr_array, table: pd.DataFrame, n_threads: int
+    ) -> Floats:
+        """Return ŷ's mean. It is linear in each block, so an unknown one is its mean."""
+        return self._summarise(
+            X, table, n_threads, self._prior_mean, lambda y: y.mean(axis=0)
+        )
+
+    def predict_draws(
+        self, X: sparse.csr_array, table: pd.DataFrame, n_threads: int
+    ) -> Floats:
+        """Return ŷ by (draw, row)."""
+        return self._summarise(X, table, n_threads, self._own_draws, lambda y: y)
+
+    def predict_interval(
+        self, X: sparse.csr_array, table: pd.DataFrame, n_threads: int, level: float
+    ) -> Floats:
+        """Return the two ends of each row's interval for a new rating."""
+        shared = self.shared_unknowns
+        stand_in = self._own_draws if shared is None else lambda g, _: shared[:, g]
+        return self._summarise(
+            X, table, n_threads, stand_in, lambda y: self.interval(y, level)
+        )
+
+    def interval(self, y_hat: Floats, level: float) -> Floats:
+        """Add each draw's noise to ŷ, by (draw, row), and return the central range."""
+        check_level(level)
+        ends, points = mixture_interval(y_hat, self.noise_sd, level), self.scale_points
+        if not len(points):
+            return ends
+        # A rating of 4.7 is given as 5, so an interval that reaches 4.7 must hold 5.
+        low, high = points[np.searchsorted((points[1:] + points[:-1]) / 2, ends)]
+        return np.array([np.minimum(ends[0], low), np.maximum(ends[1], high)])
+
+    def parts(
+        self,
+        X: sparse.csr_array,
+        table: pd.DataFrame,
+        fields: Collection[Hashable],
+        drawn: bool,
+    ) -> Parts:
+        """Return the parts of rows in which only the named fields are encoded."""
+        wanted = [g for g in self.id_fields if self.fields.names[g] in fields]
+        stand_in = self._own_draws if drawn else self._prior_mean
+        offsets, vectors = self._parts(X, table, np.array(wanted, np.intp), stand_in)
+        vectors *= np.float32(self.sd**0.5)
+        return Parts(self.mean + self.sd * offsets, vectors)
+
+    def prior(self, field: Hashable) -> UserPrior:
+        """Return each draw's prior on a new id. Chapter 5's penalty is λ / τ."""
+        g, draws = self.fields.names.index(field), self.draws
+        penalties = draws.lam[:, g] / draws.tau[:, None] * (self.sd / self._units) ** 2
+        return UserPrior(draws.m[:, g] * self._units, penalties)
+
+    def factors(self) -> Floats:
+        """Average the draws' V, after turning each to face the last (chapter 10)."""
+        each = self.draws.theta[:, :, 1:]
+        total = np.zeros(each.shape[1:])
+        for V in each if self.draws.rank else []:
+            total += V @ linalg.orthogonal_procrustes(V, each[-1])[0]
+        return self.sd**0.5 * self.scales[:, None] * total / len(each)
+
+    def _traces(self) -> dict[str, Floats]:
+        variances = self._units**2 / self.draws.lam
+        traces = {"noise_sd": self.noise_sd, "weight_sd": np.sqrt(variances[..., 0])}
+        if variances[..., 1:].any():
+            traces["factor_sd"] = np.sqrt(variances[..., 1:].mean(axis=-1))
+        return traces
+
+    @staticmethod
+    def to_arviz(
+        chains: Sequence["Posterior"], predictions: Sequence[Floats] = ()
+    ) -> "xr.DataTree":
+        """Join chains of one model, with each one's ŷ by (draw, row) if given."""
+        import arviz  # slow, and it loads matplotlib
+
+        each = [chain._traces() for chain in chains]
+        traces = {name: np.array([one[name] for one in each]) for name in each[0]}
+        if predictions:
+            traces["prediction"] = np.array(predictions)
+        return arviz.from_dict(
+            {"posterior": traces},
+            coords={"field": chains[0].fields.names, "draw": chains[0].draws.sweeps},
+            dims={
+                "weight_sd": ["field"],
+                "factor_sd": ["field"],
+                "prediction": ["row"],
+            },
+        )
+
+    def _summarise(
+        self,
+        X: sparse.csr_array,
+        table: pd.DataFrame,
+        n_threads: int,
+        stand_in: StandIn,
+        summary: Callable[[Floats], Floats],
+    ) -> Floats:
+        """Apply `summary` to the draws of ŷ, for a few rows at a time."""
+        size = NUMBERS_AT_ONCE // (len(self.draws.w0) * (self.draws.rank + 8)) + 1
+
+        def some(start: int) -> Floats:
+            rows = slice(start, start + size)
+            parts = self._parts(X[rows], table.iloc[rows], self.id_fields, stand_in)
+            return summary(self.mean + self.sd * parts.offsets.T)
+
+        with ThreadPoolExecutor(n_threads) as pool:
+            return np.concatenate(
+                [*pool.map(some, range(0, len(table), size))], axis=-1
+            )
+
+    def _parts(
+        self,
+        X: sparse.csr_array,
+        table: pd.DataFrame,
+        id_fields: Positions,
+        stand_in: StandIn,
+    ) -> Parts:
+        """In standardised units."""
+        draws, rows = self.draws, Lines.of(X)
+        rows = rows._replace(data=(X.data * self.scales[X.indices]).astype(np.float32))
+        offsets = np.empty((X.shape[0], len(draws.w0)))
+        vectors = np.zeros((*offsets.shape, draws.rank), np.float32)
+        parts_of_rows(rows, draws.w0, draws.theta, offsets, vectors)
+        for g, at in zip(id_fields, self.fields.left_empty(X, id_fields), strict=True):
+            if at.any():
+                known = Parts(offsets[at], vectors[at])
+                offsets[at], vectors[at] = known.plus(stand_in(g, table[at]))
+        return Parts(offsets, vectors)
+
+    def _prior_mean(self, g: int, rows: pd.DataFrame) -> Floats:
+        return self.draws.m[:, g]
+
+    def _own_draws(self, g: int, rows: pd.DataFrame) -> Floats:
+        """Draw each unknown id from its field's prior: the same id, the same draws.
+
+        A row with no id to go by counts as a new one.
+        """
+        name, m, lam = self.fields.names[g], self.draws.m[:, g], self.draws.lam[:, g]
+        ids = rows[name] if name in rows else pd.Series(None, rows.index)
+        keys = [
+            ascii((self.seed, int(g), row if is_missing else spelling(one)))
+            for (row, one), is_missing in zip(ids.items(), ids.isna(), strict=True)
+        ]
+        noise = {key: _generator_for(key).standard_normal(m.shape) for key in set(keys)}
+        return m + np.array([noise[key] for key in keys]) / np.sqrt(lam)
+
+    def get_state(self) -> Arrays:
+        names = ("mean", "sd", "scales", "id_fields", "scale_points", "seed")
+        arrays = {name: np.asarray(getattr(self, name)) for name in names}
+        arrays |= {f"draws.{name}": part for name, part in self.draws._asdict().items()}
+        arrays["fields.names"] = as_array(self.fields.names)
+        arrays["fields.of_column"] = self.fields.of_column
+        if self.shared_unknowns is not None:
+            arrays["shared_unknowns"] = self.shared_unknowns
+        return arrays
+
+    @classmethod
+    def from_state(cls, state: State, p: int) -> Self:
+        names = state.value("fields.names")
+        by_field = ("draws", len(names), "entries")
+        draws = Draws(
+            state.array("draws.sweeps", "iu", "draws"),
+            state.floats("draws.w0", "draws"),
+            state.amounts("draws.tau", "draws"),
+            state.floats("draws.m", *by_field),
+            state.amounts("draws.lam", *by_field),
+            state.floats("draws.theta", "draws", p, "entries"),
+        )
+        if not draws.theta.size:
+            raise ValueError("it has no draws")
+        return cls(
+            draws,
+            float(state.floats("mean")),
+            float(state.floats("sd")),
+            state.floats("scales", p),
+            Fields(names, state.positions("fields.of_column", len(names), p)),
+            state.positions("id_fields", len(names), "id fields"),
+            state.floats("scale_points", "points"),
+            int(state.array("seed", "iu")),
+            state.floats("shared_unknowns", *by_field)
+            if "shared_unknowns" in state
+            else None,
+        )
+
+
+def _generator_for(key: str) -> np.random.Generator:
+    return np.random.default_rng(int.from_bytes(hashlib.sha256(key.encode()).digest()))

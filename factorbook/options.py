@@ -1,0 +1,34 @@
+"""Errors that name an option, so that Python and the command line can each spell it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Option:
+    """A keyword argument, with the value to give it, or None to leave that open."""
+
+    name: str
+    value: object = None
+
+    def __str__(self) -> str:
+        return f"{self.name}={'' if self.value is None else repr(self.value)}"
+
+
+class OptionError(ValueError):
+    """Its arguments are the pieces of its message: text, and `Option`s."""
+
+    def __str__(self) -> str:
+        return self.spelled(str)
+
+    def spelled(self, spell: Callable[[Option], str]) -> str:
+        """Return the message, with each option as `spell` writes it."""
+        return "".join(spell(p) if isinstance(p, Option) else p for p in self.args)
+
+
+type Piece = str | Option
+
+
+def pieces_of(error: ValueError) -> tuple[Piece, ...]:
+    """Return an error's message in a form that a longer one can include."""
+    return error.args if isinstance(error, OptionError) else (str(error),)

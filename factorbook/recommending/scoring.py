@@ -1,0 +1,60 @@
+"""Every user's score for every item, from a model's parts (chapter 13)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from factorbook.arrays import Floats
+from factorbook.features.roles import Roles
+from factorbook.models.base import RatingModel
+from factorbook.models.parts import Parts
+
+ROWS_AT_ONCE = 1000
+
+
+class Scorer:
+    """Scores the rows of `items` for any users. Make one for many blocks of users."""
+
+    def __init__(self, model: RatingModel, items: pd.DataFrame) -> None:
+        constant = model.parts(items[:1], []).offsets.mean()
+        self.blocks = []
+        for rows in in_blocks(items):
+            offsets, vectors = _flat(model.parts(rows, items.columns))
+            self.blocks.append((offsets - constant, vectors))
+
+    def __call__(self, users: Parts) -> Floats:
+        """Return the unclipped predictions, by (user, item)."""
+        own, tastes = _flat(users)
+        tastes = tastes / users.offsets.shape[1]
+        scores = [offsets + tastes @ vectors.T for offsets, vectors in self.blocks]
+        return own[:, None] + np.concatenate(scores, axis=1)
+
+
+def in_blocks(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Cut a table up, since a row's parts hold every factor of every draw."""
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        yield rows.iloc[start : start + ROWS_AT_ONCE]
+
+
+def roles_of(model: RatingModel) -> Roles:
+    """Return a model's roles, or say why it cannot make lists."""
+    if not isinstance(model, RatingModel):
+        raise TypeError(
+            f"Expected one of factorbook's models, got {type(model).__name__}. "
+            "After a search, pass its best_estimator_."
+        )
+    check_is_fitted(model)
+    if model.roles_ is None:
+        raise ValueError(
+            "This model was not fitted on a table with a column of users and a column "
+            "of items, so it cannot tell who is who."
+        )
+    return model.roles_
+
+
+def _flat(parts: Parts) -> tuple[Floats, np.ndarray]:
+    """Lay the draws side by side, so that one dot product adds them all up."""
+    n_rows, n_draws, rank = parts.vectors.shape
+    return parts.offsets.mean(axis=1), parts.vectors.reshape(n_rows, n_draws * rank)

@@ -1,0 +1,126 @@
+"""A fitted model as named arrays, and reading them back with checks."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+type Arrays = dict[str, np.ndarray]
+
+BIT_GENERATORS = {
+    name: getattr(np.random, name)
+    for name in ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
+}
+
+
+class State:
+    """Hands out each array once, if it is what the model says that it should be.
+
+    An axis is given as a length, or as a name, which must then have the same length
+    wherever it is used.
+    """
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self._unread = dict(arrays)
+        self._lengths: dict[str, int] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._unread
+
+    def array(self, name: str, kinds: str, *axes: int | str) -> np.ndarray:
+        """Return an array whose type is among NumPy's `kinds`, such as "iu"."""
+        if name not in self:
+            raise ValueError(f"the array {name!r} is missing")
+        found = self._unread.pop(name)
+        if found.dtype.kind not in kinds:
+            raise ValueError(f"the array {name!r} has the type {found.dtype}")
+        if found.ndim != len(axes) or found.shape != tuple(
+            self._lengths.setdefault(axis, n) if isinstance(axis, str) else axis
+            for axis, n in zip(axes, found.shape, strict=True)
+        ):
+            raise ValueError(f"the array {name!r} has the wrong shape, {found.shape}")
+        return found
+
+    def floats(self, name: str, *axes: int | str) -> np.ndarray:
+        """Return finite numbers."""
+        found = self.array(name, "iuf", *axes)
+        if not np.isfinite([found.min(initial=0), found.max(initial=0)]).all():
+            raise ValueError(f"the array {name!r} holds a number that is not finite")
+        return found
+
+    def amounts(self, name: str, *axes: int | str) -> np.ndarray:
+        """Return numbers from zero to infinity, such as penalties or precisions."""
+        found = self.array(name, "iuf", *axes)
+        if not (found >= 0).all():
+            raise ValueError(f"the array {name!r} holds NaN or a negative number")
+        return found
+
+    def positions(self, name: str, length: int, *axes: int | str) -> np.ndarray:
+        """Return positions in something of that `length`."""
+        found = self.array(name, "iu", *axes)
+        if not ((found >= 0) & (found < length)).all():
+            raise ValueError(f"the array {name!r} points outside its {length} places")
+        return found.astype(np.intp)
+
+    def value(self, name: str) -> Any:
+        """Return what `as_array` stored."""
+        return from_json(json.loads(self.array(name, "S").item()))
+
+    def finish(self) -> None:
+        """Refuse arrays that nothing has asked for."""
+        if self._unread:
+            raise ValueError(f"the arrays {sorted(self._unread)} are not this model's")
+
+
+def attribute_arrays(model: object, names: Iterable[str]) -> Arrays:
+    """Return each fitted attribute `name_` as the array `name`."""
+    return {name: np.asarray(getattr(model, f"{name}_")) for name in names}
+
+
+def as_array(value: Any) -> np.ndarray:
+    """Store names, and other values that are not numbers, as one string of JSON."""
+    return np.array(json.dumps(to_json(value)).encode())
+
+
+def to_json(value: Any) -> Any:
+    """Return `value` in JSON's types. Each JSON object has one key, its kind."""
+    match value:
+        case np.number() | np.bool_() | np.str_():
+            return value.item()
+        case None | bool() | int() | float() | str():
+            return value
+        case list() | range() | np.ndarray() | pd.Index() | pd.Series():
+            return [to_json(one) for one in value]
+        case tuple():
+            return {"tuple": to_json(list(value))}
+        case Mapping():
+            return {"dict": [to_json(list(pair)) for pair in value.items()]}
+        case np.random.Generator() | np.random.RandomState():
+            state = np.random.default_rng(value).bit_generator.state
+            return {"generator": to_json(state)}
+    raise TypeError(f"The model holds a {type(value).__name__}, which cannot be saved.")
+
+
+def from_json(node: Any) -> Any:
+    """Undo `to_json`."""
+    match node:
+        case list():
+            return [from_json(one) for one in node]
+        case {"tuple": content}:
+            return tuple(from_json(content))
+        case {"dict": content}:
+            return dict(from_json(content))
+        case {"generator": content}:
+            return generator_at(from_json(content))
+        case dict():
+            raise ValueError(f"{list(node)} is not a kind of value")
+    return node
+
+
+def generator_at(state: dict[str, Any]) -> np.random.Generator:
+    """Return a generator that carries on from its bit generator's `state`."""
+    bits = BIT_GENERATORS[state["bit_generator"]]()
+    bits.state = state
+    return np.random.Generator(bits)
