@@ -4,24 +4,31 @@ PYTHON ?= $(shell for p in python3.12 python3.13 python3 python; do \
 	$$p $(NEW_ENOUGH) && echo $$p && break; done)
 BIN = .venv/bin
 INSTALLED = .venv/installed
-BENCHMARKS ?= accuracy peers scaling new_user own_files grading recipe_a chapter_cost
+BENCHMARKS ?= accuracy defaults mixing peers scaling new_user own_files grading recipe_a chapter_cost
 
-.PHONY: book test nbmake lab bench requirements clean
+.PHONY: book check lint test nbmake lab bench requirements clean
 
 book: $(INSTALLED)
 	$(BIN)/factorbook build
 
 # Two jobs share the cores here, so idle threads must sleep and not spin.
-test: export OMP_WAIT_POLICY = passive
-test: export OPENBLAS_NUM_THREADS = 1
+check test: export OMP_WAIT_POLICY = passive
+check test: export OPENBLAS_NUM_THREADS = 1
+
+check: lint
+	$(BIN)/pytest -n 2 -q -m "not slow" --ignore tests/book
+
 # pytest comes last, because its checks of the book compare the two runs before it.
 test: $(INSTALLED)
 	@$(BIN)/python -m factorbook.tooling.browser
+	$(MAKE) lint
+	$(MAKE) -j 2 nbmake book
+	$(BIN)/pytest -n 2 --dist loadfile --durations=10
+
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(MAKE) -j 2 nbmake book
-	$(BIN)/pytest -n 2 --dist loadfile --durations=10
 
 # The copies cannot go in _build, a folder that nbmake always skips.
 nbmake: $(INSTALLED)

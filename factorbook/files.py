@@ -1,12 +1,18 @@
 """Replacing a file all at once, or not at all."""
 
 import os
+import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+import psutil
+
+DRAFT = re.compile(r"\.factorbook-(\d{1,9})-[0-9a-f]{32}\.part")
 
 
 def check_destination(path: Path) -> None:
@@ -17,6 +23,11 @@ def check_destination(path: Path) -> None:
         raise FileNotFoundError(
             f"There is no folder {path.parent} to write {path.name} in."
         )
+    # Renaming over a file asks only the folder's leave, and root may write anything.
+    if path.exists() and not (
+        os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR
+    ):
+        raise PermissionError(f"{path} is read-only, so it was not replaced.")
 
 
 @contextmanager
@@ -24,7 +35,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write to a new file, which takes the place of `path` only once it is whole."""
     check_destination(path)
     path = path.resolve()  # through a link, replace the file that it points to
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    _clear_abandoned_drafts(path.parent)
+    draft = path.with_name(f".factorbook-{os.getpid()}-{uuid.uuid4().hex}.part")
     try:
         with draft.open("xb") as file:
             if path.exists():
@@ -35,3 +47,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _clear_abandoned_drafts(folder: Path) -> None:
+    """A killed process leaves its draft behind. A running one's is still in use."""
+    for draft in folder.glob(".factorbook-*.part"):
+        name = DRAFT.fullmatch(draft.name)
+        if name and not psutil.pid_exists(int(name[1])):
+            with suppress(OSError):  # it may be another user's
+                draft.unlink()

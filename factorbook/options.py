@@ -1,6 +1,7 @@
 """Errors that name an option, so that Python and the command line can each spell it."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 
@@ -12,7 +13,9 @@ class Option:
     value: object = None
 
     def __str__(self) -> str:
-        return f"{self.name}={'' if self.value is None else repr(self.value)}"
+        if isinstance(self.value, str):
+            return f"{self.name}={json.dumps(self.value, ensure_ascii=False)}"
+        return f"{self.name}={'' if self.value is None else self.value}"
 
 
 class OptionError(ValueError):
@@ -32,3 +35,8 @@ type Piece = str | Option
 def pieces_of(error: ValueError) -> tuple[Piece, ...]:
     """Return an error's message in a form that a longer one can include."""
     return error.args if isinstance(error, OptionError) else (str(error),)
+
+
+def listed(options: Iterable[Option]) -> list[Piece]:
+    """Put commas between options."""
+    return [piece for option in options for piece in (", ", option)][1:]

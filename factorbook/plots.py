@@ -28,6 +28,12 @@ STYLE: dict[Any, Any] = {
 
 
 def use_style() -> None:
-    """Apply the book's style to every later figure, and show film titles whole."""
+    """Apply the book's style to every later figure, and show film titles whole.
+
+    Examples
+    --------
+    >>> from factorbook import plots
+    >>> plots.use_style()
+    """
     pd.set_option("display.max_colwidth", 100)
     mpl.rcParams.update(STYLE)

@@ -22,5 +22,19 @@ def complaint(test: Callable[[np.random.Generator], None], seed: int) -> str | N
 
 
 def check(test: Callable[[np.random.Generator], None]) -> None:
-    """Run an exercise's check, and print the verdict. The notebook always goes on."""
+    """Run an exercise's check, and print the verdict. The notebook always goes on.
+
+    Parameters
+    ----------
+    test : function of a NumPy Generator
+        It tries the answer on random inputs, and raises if that is wrong.
+
+    Examples
+    --------
+    >>> def check_double(rng):
+    ...     x = rng.normal()
+    ...     assert x + x == 2 * x, "That is not twice x."
+    >>> fb.check(check_double)
+    Correct.
+    """
     print(complaint(test, seed=0) or "Correct.")

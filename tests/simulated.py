@@ -1,9 +1,31 @@
 """Simulated ratings whose truth is known."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
+import factorbook as fb
+
 IDS = ["user", "item"]
+INPUTS = Path(__file__).with_name("inputs")
+
+
+def stored(name):
+    """One of the simulated sets in `inputs`, none of which is like MovieLens."""
+    return pd.read_csv(INPUTS / f"{name}.csv")
+
+
+def few_rows(seed):
+    """About 170 training rows and 70 test rows, with next to no taste in them."""
+    rows = planted(n_users=20, n_items=20, taste=0.1, noise=0.7, seed=seed)
+    return fb.split_random(rows, 0.3)
+
+
+def in_order(ratings, shares):
+    """Give the stars 1, 2, ... these shares of the rows, keeping the ratings' order."""
+    place = ratings["rating"].rank(pct=True, method="first")
+    return ratings.assign(rating=1.0 + np.searchsorted(np.cumsum(shares[:-1]), place))
 
 
 def planted(

@@ -12,7 +12,7 @@ from simulated import IDS, planted
 
 import factorbook as fb
 from factorbook.models.solvers import design as design_module
-from factorbook.models.solvers.blocks import Prior
+from factorbook.models.solvers.blocks import Moves, Prior
 from factorbook.models.solvers.design import Design
 from factorbook.models.solvers.fm import fm_predict
 from factorbook.models.solvers.sweeper import Sweeper
@@ -27,30 +27,70 @@ both_models = pytest.mark.parametrize("quick", QUICK.values(), ids=QUICK)
 
 
 @given(
-    st.integers(0, 999), st.integers(0, 13), st.sampled_from([1, 9, 600]), st.booleans()
+    st.integers(0, 999),
+    st.integers(0, 13),
+    st.sampled_from([1, 9, 600]),
+    st.booleans(),
+    st.sampled_from(["none", "at first", "later"]),
 )
-def test_a_sweep_is_a_ridge_regression_for_each_column_in_turn(seed, rank, n, pairs):
+def test_a_sweep_is_a_ridge_regression_for_each_column_in_turn(
+    seed, rank, n, pairs, weighted
+):
     rng = np.random.default_rng(seed)
     X = sparse.random_array((n, 5), density=0.6, format="csr", rng=rng)
     if pairs:  # any two columns, so not always two separate fields
         X = sparse.csr_array(rng.permuted(np.tile([1.0, 1, 0, 0, 0], (n, 1)), axis=1))
     y, theta = rng.normal(size=n), rng.normal(0, 0.5, (5, rank + 1))
     m, lam = rng.normal(size=(2, rank + 1)), rng.uniform(5, 9, (2, rank + 1))
-    group, fast = rng.integers(2, size=5), theta.astype("f4")
-    with Sweeper(Design(X, y), rank, 1) as sweeper:
+    field, fast = rng.integers(2, size=5), theta.astype("f4")
+    c = np.ones(n) if weighted == "none" else rng.uniform(0, 2, n)
+    design = Design(X, y + 9) if weighted == "later" else Design(X, y, c)
+    if weighted == "none":
+        design = Design(X, y)
+    to_the_mean = Moves(np.zeros_like(fast), np.zeros(5, "f4"), 0.0)
+    with Sweeper(design, rank, 1) as sweeper:
         sweeper.refresh(0.3, fast)
-        sweeper.update(0.3, fast, 0.7, Prior(group, m, lam), np.zeros_like(fast), 1.0)
+        if weighted == "later":
+            sweeper.set_targets(design.arrange(y))
+            sweeper.set_weights(design.arrange(c))
+        sweeper.update(0.3, fast, 0.7, Prior(field, m, lam), to_the_mean)
 
     def predict(j, block):
         theta[j] = block
         return fm_predict(X, 0.3, theta[:, 0], theta[:, 1:])
 
-    for j, g in enumerate(group):
+    for j, g in enumerate(field):
         rest = predict(j, 0)
         H = np.column_stack([predict(j, unit) - rest for unit in np.eye(rank + 1)])
-        A, b = 0.7 * H.T @ H + np.diag(lam[g]), 0.7 * H.T @ (y - rest) + lam[g] * m[g]
+        A = 0.7 * (c * H.T) @ H + np.diag(lam[g])
+        b = 0.7 * (c * H.T) @ (y - rest) + lam[g] * m[g]
         theta[j] = np.linalg.solve(A, b)
     assert np.allclose(fast, theta, atol=5e-3)
+
+
+@given(st.integers(0, 999), st.floats(-0.9, 0), st.floats(-0.9, 0))
+def test_a_move_takes_each_deviation_to_rho_times_itself_plus_noise(
+    seed, rho, weight_rho
+):
+    rng = np.random.default_rng(seed)
+    X, y = sparse.csr_array(np.ones((6, 2))), rng.normal(size=6)
+    theta, noise = rng.normal(size=(2, 2, 4)).astype("f4")
+    prior, moved = (
+        Prior(np.zeros(2, int), np.zeros((1, 4)), np.ones((1, 4))),
+        theta.copy(),
+    )
+    with Sweeper(Design(X, y), 3, 1) as sweeper:
+        moves = Moves(noise, np.full(2, rho, "f4"), weight_rho)
+        sweeper.update(0.0, moved, 1.0, prior, moves)
+
+    h = np.append(1, theta[1, 1:])
+    A = 6 * np.outer(h, h) + np.eye(4)
+    centre, C = np.linalg.solve(A, h * np.sum(y - theta[1, 0])), np.linalg.cholesky(A)
+    before, after = C.T @ (theta[0] - centre), C.T @ (moved[0] - centre)
+    rhos = np.array([weight_rho, rho, rho, rho])
+    assert np.allclose(
+        after, rhos * before + np.sqrt(1 - rhos**2) * noise[0], atol=0.02
+    )
 
 
 @both_models

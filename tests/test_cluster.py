@@ -10,6 +10,8 @@ import factorbook as fb
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
+pytestmark = pytest.mark.slow
+
 ROWS = planted()
 X, y, FOLDS = ROWS[IDS], ROWS["rating"], KFold(3, shuffle=True, random_state=0)
 MODELS = [

@@ -107,3 +107,9 @@ def test_the_split_by_time_keeps_an_instant_together(as_dates):
 def test_an_impossible_split_names_its_cause(split, rows, test_size, cause):
     with pytest.raises(ValueError, match=cause):
         split(rows, test_size)
+
+
+def test_no_label_has_stray_spaces_or_its_article_behind():
+    labels = fb.load_films()["label"]
+    assert labels[72641] == "The Blind Side (2009)"
+    assert not labels.str.contains(r"  |^ |, (?:The|An?) \(\d+\)$").any()

@@ -17,6 +17,8 @@ from factorbook.tooling.course.exercises import (
     tags_of,
 )
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOKS = [*chapters().values(), BOOK / "private_example" / "quiz.ipynb"]
 EXERCISES = [exercise for path in NOTEBOOKS for exercise in exercises_in(path)]
 CHECKED = [exercise for exercise in EXERCISES if exercise.check]

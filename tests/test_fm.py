@@ -113,7 +113,7 @@ def test_a_bad_matrix_names_its_cause(FM):
     model = FM().fit(sparse.eye_array(3), [1, 2, 3])
     with pytest.raises(ValueError, match="4 columns, but the fit had 3"):
         model.predict(sparse.eye_array(4))
-    with pytest.raises(TypeError, match="fitted on a sparse matrix"):
+    with pytest.raises(TypeError, match="fitted on a matrix"):
         model.predict(TEST)
 
 

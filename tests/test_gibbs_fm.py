@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
-from simulated import IDS, planted
+from simulated import IDS, few_rows, planted
 
 import factorbook as fb
 from factorbook.models.solvers.chain import sweeps_to_keep
@@ -20,7 +20,7 @@ MODEL = fb.GibbsFM().fit(X, y)
 
 def test_a_prediction_is_the_average_of_the_draws():
     draws = MODEL.predict_draws(TEST)
-    assert draws.shape == (180, len(TEST))
+    assert draws.shape == (175, len(TEST))
     assert np.allclose(draws.mean(axis=0).clip(y.min(), y.max()), MODEL.predict(TEST))
     last = fb.rmse(TEST["truth"], draws[-1])
     assert fb.rmse(TEST["truth"], MODEL.predict(TEST)) < 0.85 * last
@@ -96,18 +96,15 @@ def test_resuming_on_other_data_is_refused():
 
 
 @given(st.integers(1, 900), st.integers(0, 900), st.integers(3, 99))
-def test_a_longer_chain_wants_no_draw_that_was_dropped(n, more, room):
-    short, long = sweeps_to_keep(n, room), sweeps_to_keep(n + more, room)
-    assert 1 <= len(short) <= room
+def test_a_longer_chain_wants_no_draw_that_was_dropped(n, more, max_draws):
+    short, long = sweeps_to_keep(n, max_draws), sweeps_to_keep(n + more, max_draws)
+    assert 1 <= len(short) <= max_draws
     assert {sweep for sweep in long if sweep <= n} <= set(short)
 
 
 def test_the_draws_keep_to_their_budget():
     model = fb.GibbsFM(draws_mb=0.2).fit(X, y)
-    sizes = [
-        sum(np.asarray(part).nbytes for part in vars(draw).values())
-        for draw in model.chain_.kept.values()
-    ]
+    sizes = [part.nbytes for part in model.posterior_.draws]
     assert 0.2e6 / 3 < sum(sizes) <= 0.2e6
     with pytest.raises(ValueError, match=r"draws_mb must be at least 0\.01"):
         fb.GibbsFM(draws_mb=0.001).fit(X, y)
@@ -116,7 +113,7 @@ def test_the_draws_keep_to_their_budget():
 def test_several_chains_go_to_arviz_and_agree():
     models = [fb.GibbsFM(n_iter=1000, random_state=seed).fit(X, y) for seed in range(4)]
     traces = fb.chains_to_arviz(models, TEST[:5])
-    assert traces.posterior["prediction"].shape == (4, 900, 5)
+    assert traces.posterior["prediction"].shape == (4, 875, 5)
     assert az.rhat(traces)["prediction"].max() < 1.03
     with pytest.raises(ValueError, match="same data, rank and number of sweeps"):
         fb.chains_to_arviz([models[0], MODEL])
@@ -125,14 +122,70 @@ def test_several_chains_go_to_arviz_and_agree():
 def test_the_fields_of_a_sparse_matrix_are_found_or_given():
     vectorizer = fb.Vectorizer().fit(X)
     matrix, unseen = vectorizer.transform(X), {"user": [100, -1], "item": [-1, 100]}
+    rows = vectorizer.transform(unseen)
     for groups in (None, ["u"] * 60 + ["i"] * 40):
         model = fb.GibbsFM(groups=groups).fit(matrix, y)
-        found = model.predict_interval(vectorizer.transform(unseen))
-        assert np.array_equal(found, MODEL.predict_interval(unseen))
+        assert np.array_equal(
+            model.posterior_.draws.theta, MODEL.posterior_.draws.theta
+        )
+        assert np.array_equal(model.predict(rows), MODEL.predict(unseen))
+        # A matrix does not spell its unknown ids, so they get other draws.
+        ends = model.predict_interval(rows), MODEL.predict_interval(unseen)
+        assert np.allclose(*ends, atol=0.3)
 
 
 def test_bad_groups_are_named():
     with pytest.raises(ValueError, match=r"each of the 3 columns of X.*\(2,\)"):
         fb.GibbsFM(groups=[1, 2]).fit(sparse.eye_array(3), [1, 2, 3])
-    with pytest.raises(ValueError, match="groups= is for a sparse matrix"):
+    with pytest.raises(ValueError, match="groups= is for a design matrix"):
         fb.GibbsFM(groups=[1, 2]).fit(X, y)
+
+
+@pytest.mark.parametrize("users", [[f"new {n}" for n in range(100)], [None] * 100])
+def test_different_unknown_ids_get_independent_draws(users):
+    draws = MODEL.predict_draws({"user": users, "item": [100] * 100})
+    assert draws.mean(axis=1).std() < 0.25 * draws.std(axis=0).mean()
+
+
+def test_one_unknown_id_gets_the_same_draws_wherever_it_stands():
+    rows = pd.DataFrame({"user": ["Ada", "Bo", "Ada"], "item": 100})
+    ada, bo, again = MODEL.predict_draws(rows).T
+    assert np.array_equal(ada, again) and not np.array_equal(ada, bo)
+    assert np.array_equal(MODEL.predict_draws(rows[1:2])[:, 0], bo)
+
+
+def test_the_factors_give_the_taste_that_the_draws_agree_on():
+    U, V = MODEL.factors("user"), MODEL.factors("item")
+    every_pair = pd.MultiIndex.from_product([U.index, V.index]).to_frame()
+    table = MODEL.predict_unclipped(every_pair).reshape(len(U), len(V))
+    taste = table - table.mean(axis=0) - table.mean(axis=1)[:, None] + table.mean()
+    products = (U - U.mean()).to_numpy() @ (V - V.mean()).to_numpy().T
+    assert U.shape == (60, 10) and (products - taste).std() < 0.1 * taste.std()
+
+
+def test_a_model_that_fell_back_on_offsets_keeps_its_shapes_and_its_promises():
+    train, test = few_rows(0)
+    rows, ratings = train[IDS], train["rating"]
+    chains = fb.fit_chains(fb.GibbsFM(), rows, ratings, 2)
+    assert [model.rank_ for model in chains] == [0, 0]
+    assert chains[0].draws_[0].theta.shape == (40, 11)
+    assert not chains[0].factors("item").any(axis=None)
+    assert "factor_sd" not in fb.chains_to_arviz(chains).posterior
+    resumed = fb.GibbsFM(n_iter=50, random_state=chains[0].random_state)
+    resumed.fit(rows, ratings).resume(rows, ratings, 150)
+    assert np.array_equal(resumed.predict_draws(test), chains[0].predict_draws(test))
+    person = fb.fold_in(resumed, train[train["user"] == 100])
+    assert np.ptp(person.predict_interval(test), axis=0).min() > 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rank", [0, 10])
+def test_default_draws_are_fit_for_spreads_and_tails_and_the_noise_has_settled(rank):
+    train, test = fb.split_random(fb.load_movielens())
+    chains = fb.fit_chains(fb.GibbsFM(rank), train[IDS], train["rating"])
+    posterior = fb.chains_to_arviz(chains, test[::100]).posterior
+    for method in ("sd", "tail"):
+        ess = az.ess(posterior, method=method, var_names="prediction")["prediction"]
+        assert ess.median() > 4 * 140, method
+    noise = posterior["noise_sd"].to_numpy()
+    assert abs(noise[:, :10].mean() - noise[:, 75:].mean()) < noise[:, 75:].std()

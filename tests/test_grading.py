@@ -1,5 +1,7 @@
 """`factorbook grade`, through Otter and real kernels."""
 
+from contextlib import suppress
+
 import nbformat
 import pandas as pd
 import psutil
@@ -9,6 +11,10 @@ from simulated_class import slipped, solved, submit, submit_three_broken
 from factorbook.locations import BOOK
 from factorbook.tooling.cli import main
 from factorbook.tooling.course.exercises import chapters
+from factorbook.tooling.course.grading import Grader
+from factorbook.tooling.course.otter_job import source_of_test
+
+pytestmark = pytest.mark.slow
 
 PRIVATE = BOOK / "private_example"
 QUIZ = PRIVATE / "quiz.ipynb"
@@ -31,13 +37,38 @@ def grades(folder, *flags):
     return pd.read_csv(out, index_col="submission", keep_default_na=False)
 
 
-def test_solutions_earn_full_marks_and_unsolved_notebooks_none(tmp_path):
-    for path in chapters().values():
+def run_here(grader, cells, exercises):
+    """Stand in for a worker: the same cells and test files, with no kernel to start."""
+    env, complaints = {"__name__": "__main__"}, []
+    for cell in cells:
+        with suppress(NotImplementedError):
+            exec(cell, env)
+    for exercise in exercises:
+        test_file = {}
+        exec(source_of_test(exercise, "exercise", grader.seed), test_file)
+        try:
+            test_file["test"].call_func(env)
+            complaints.append(None)
+        except AssertionError as error:
+            complaints.append(str(error))
+    return {"points": complaints.count(None), "complaints": complaints, "problem": ""}
+
+
+@pytest.mark.parametrize("through_otter", [False, True])
+def test_solutions_earn_full_marks_and_unsolved_notebooks_none(
+    through_otter, tmp_path, monkeypatch
+):
+    """What differs between chapters is tried on each, and Otter's part on one."""
+    paths = [chapters()[4]] if through_otter else list(chapters().values())
+    if not through_otter:
+        monkeypatch.setattr(Grader, "_run", run_here)
+        monkeypatch.setattr("joblib.cpu_count", lambda: 1)
+    for path in paths:
         submit(tmp_path / "class/solved" / path.name, path, solved)
         submit(tmp_path / "class/unsolved" / path.name, path)
     table = grades(tmp_path / "class", "--timeout", 300)
     full, empty = (table[table.index.str.startswith(s)] for s in ("solved", "unsolved"))
-    assert len(full) == len(empty) == len(chapters())
+    assert len(full) == len(empty) == len(paths)
     assert (full["points"] == full["out_of"]).all() and (full["out_of"] >= 2).all()
     assert (empty["points"] == 0).all() and set(table["problem"]) == {""}
 

@@ -1,32 +1,119 @@
 """The package runs one way, stays light to import, and its pins fit its ranges."""
 
+import ast
+import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
+import factorbook as fb
 from factorbook.locations import PACKAGE, ROOT
+from factorbook.models.base import RatingModel
 
-MAY_NOT_IMPORT = {
-    "data": "models|evaluation|plots|tooling",
-    "features": "data|models|evaluation|plots|tooling",
-    "models": "data|evaluation|plots|tooling",
-    "models/solvers": "features|data|evaluation|plots|tooling",
-    "interactive": "data|features|models|tooling",
-    ".": "tooling",
+# A module may import from its own layer, and from those before it.
+LAYERS = [
+    "arrays checks files locations options progress_bars state web_pages",
+    "plots interactive self_check",
+    "models.solvers",
+    "features",
+    "data evaluation",
+    "models",
+    "recommending saving",
+    "report",
+    "__init__",
+    "tooling",
+]
+LAYER = {name: n for n, names in enumerate(LAYERS) for name in names.split()}
+# And within that rule:
+MAY_NOT_IMPORT = dict.fromkeys(["features", "data"], ("plots", "interactive", "models"))
+MAY_NOT_IMPORT["models"] = ("data", "evaluation", "plots", "interactive")
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path.read_text("utf-8")
+    for path in PACKAGE.rglob("*.py")
 }
 
 
-@pytest.mark.parametrize("folder", MAY_NOT_IMPORT)
-def test_imports_run_one_way(folder):
-    modules = list((PACKAGE / folder).glob("*.py"))
-    assert modules
-    for module in modules:
-        forbidden = rf"^\s*(from|import) factorbook\.({MAY_NOT_IMPORT[folder]})\b"
-        assert not re.search(forbidden, module.read_text("utf-8"), re.MULTILINE), module
+def imports_in(source):
+    """Every import, those in functions and those for type checkers included."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def longest_prefix(name, among):
+    return max(
+        (p for p in among if f"{name}.".startswith(f"{p}.")), key=len, default=None
+    )
+
+
+def our_imports(module):
+    names = [f"{name}.__init__" for name in imports_in(MODULES[module])]
+    ours = [n.removeprefix("factorbook.") for n in names if n.startswith("factorbook.")]
+    return {longest_prefix(name, MODULES) or name for name in ours}
+
+
+def test_imports_run_one_way():
+    assert "data.reading.read" in MODULES
+    for module in MODULES:
+        barred = MAY_NOT_IMPORT.get(module.partition(".")[0], ())
+        for name in our_imports(module):
+            own, other = (LAYER[longest_prefix(n, LAYER)] for n in (module, name))
+            assert other <= own and not name.startswith(barred), (module, name)
+
+
+def test_no_imports_form_a_cycle():
+    graph = {module: our_imports(module) for module in MODULES}
+    assert set(TopologicalSorter(graph).static_order()) >= set(MODULES)
+
+
+def test_lists_and_saving_know_no_model_by_its_class():
+    ours = [m for m in RatingModel.registry.values() if m.__name__ in fb.__all__]
+    homes = {kind.__module__ for model in ours for kind in model.__mro__}
+    concrete = {name.removeprefix("factorbook.") for name in homes} - {"models.base"}
+    assert {"models.gibbs_fm", "models.pair_model"} <= concrete
+    for module in MODULES:
+        if module.startswith(("recommending", "saving")):
+            assert not our_imports(module) & concrete, module
+
+
+def test_every_library_that_the_package_imports_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    lines = project["dependencies"] + project["optional-dependencies"]["course"]
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
+    providers = packages_distributions()
+    used = {n.partition(".")[0] for s in MODULES.values() for n in imports_in(s)}
+    for name in used - set(sys.stdlib_module_names) - {"factorbook"}:
+        assert declared & set(map(canonicalize_name, providers[name])), name
+
+
+@pytest.mark.slow
+def test_it_works_where_nothing_compiled_can_be_kept(tmp_path):
+    """A file stands where each cache folder would go, which stops even root."""
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(PACKAGE, tmp_path / "factorbook", ignore=ignored)
+    (tmp_path / "factorbook/models/solvers/__pycache__").touch()
+    (tmp_path / "home").touch()
+    homes = dict.fromkeys(
+        ["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], f"{tmp_path}/home"
+    )
+    code = (
+        "import factorbook as fb; X = [[1, 1], [1, 2]]\n"
+        "print(fb.__file__, *fb.AlsFM(0, 0, 0).fit(X, [2, 4]).predict(X).round(1))"
+    )
+    out = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | homes, text=True
+    )
+    assert out.split() == [str(tmp_path / "factorbook/__init__.py"), "2.0", "4.0"]
 
 
 def test_importing_the_package_loads_nothing_heavy():

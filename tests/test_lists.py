@@ -10,7 +10,7 @@ from simulated import IDS, planted
 from sklearn.linear_model import Ridge
 
 import factorbook as fb
-from factorbook.models import lists
+from factorbook.recommending import lists, scoring
 
 RATINGS = planted(density=0.5).assign(
     genres=lambda t: [["a", "b"][: 1 + i % 2] for i in t["item"]],
@@ -51,7 +51,8 @@ def test_the_list_is_the_best_of_the_unseen_items(name):
 
 @every_model
 def test_lists_for_all_equal_lists_for_one(name, monkeypatch):
-    monkeypatch.setattr(lists, "ROWS_AT_ONCE", 7)
+    for module in (lists, scoring):
+        monkeypatch.setattr(module, "ROWS_AT_ONCE", 7)
     together = fb.recommend_all(fitted(name), RATINGS, n=4)
     assert together["rank"].tolist() == [1, 2, 3, 4] * 60
     for user in (100, 131, 159):
@@ -154,3 +155,74 @@ def test_a_model_of_a_bare_matrix_cannot_recommend():
     )
     with pytest.raises(ValueError, match="cannot tell who is who"):
         fb.recommend(model, RATINGS, 100)
+
+
+@pytest.mark.parametrize(
+    "model", [fb.Baseline(1), fb.AlsFM(3, 1, 2), fb.GibbsFM(3, 20)]
+)
+@pytest.mark.parametrize("names", [("userId", "movieId"), ("critic", "Film title")])
+def test_usual_names_settle_the_roles_in_any_order(model, names):
+    rows = RATINGS.rename(columns=dict(zip(IDS, names, strict=True)))
+    model.fit(rows[list(names[::-1])], rows["rating"])
+    found = fb.recommend(model, rows, 159, n=100)
+    seen = RATINGS.loc[RATINGS["user"] == 159, "item"]
+    assert set(found["item"]) == set(range(100, 140)) - set(seen)
+
+
+@pytest.mark.parametrize("row", [0, 700])
+@pytest.mark.parametrize("blank", [None, "", []])
+def test_one_blank_cell_changes_no_list(row, blank):
+    spoiled, model = (
+        RATINGS.astype({"year": float, "age": float}),
+        fb.AlsFM(3, 1, 2, 5, SIDE),
+    )
+    expected = fb.recommend_all(model.fit(RATINGS, RATINGS["rating"]), RATINGS)
+    spoiled.at[row, "genres"], spoiled.loc[row, ["year", "age"]] = blank, np.nan
+    assert fb.recommend_all(model, spoiled).equals(expected)
+    assert fb.recommend_all(model.fit(spoiled, spoiled["rating"]), spoiled).equals(
+        expected
+    )
+
+
+def test_one_mistyped_cell_changes_neither_a_role_nor_an_items_attribute():
+    spoiled, model = RATINGS.copy(), fitted("SgdFM")
+    spoiled.loc[0, "year"] = 99
+    assert fb.recommend_all(model, spoiled).equals(fb.recommend_all(model, RATINGS))
+    refitted = fb.AlsFM(2, 1, 1, 1, SIDE).fit(spoiled, spoiled["rating"])
+    assert refitted.roles_.attributes == {
+        "genres": "item", "year": "item", "age": "user", "timestamp": "rating",
+    }  # fmt: skip
+
+
+def test_roles_are_those_of_the_fit_whatever_table_comes_later():
+    one_row_an_item = RATINGS.sample(frac=1, random_state=0).drop_duplicates("item")
+    theirs = RATINGS[RATINGS["user"] == one_row_an_item["user"].iloc[0]].iloc[0]
+    found = fb.recommend(
+        fitted("SgdFM"), one_row_an_item.assign(timestamp=5), theirs["user"]
+    )
+    rows = found.merge(one_row_an_item, on="item")
+    rows = rows.assign(user=theirs["user"], age=theirs["age"], timestamp=5)
+    assert np.allclose(found["score"], fitted("SgdFM").predict(rows))
+
+
+def test_the_caller_may_say_what_a_column_describes():
+    features = fb.Vectorizer(
+        IDS, numbers=["timestamp"], describes={"timestamp": "item"}
+    )
+    model = fb.AlsFM(2, 1, 1, 1, features).fit(RATINGS, RATINGS["rating"])
+    assert model.roles_.attributes == {"timestamp": "item"}
+    with pytest.raises(ValueError, match=r"describes must map.*'timestamp': 'film'"):
+        features.set_params(describes={"timestamp": "film"}).fit(RATINGS)
+
+
+def test_clicks_are_refused_and_sent_to_the_lists_for_choices():
+    model = fb.GibbsFM(2, 9).fit(RATINGS[IDS], np.ones(len(RATINGS)))
+    for call in (lambda *both: fb.recommend(*both, 100), fb.recommend_all):
+        with pytest.raises(ValueError, match=r"Every rating is 1.*most_popular"):
+            call(model, RATINGS)
+
+
+def test_a_catalogue_of_which_no_item_is_known_says_so():
+    with pytest.warns(fb.UnknownIdWarning, match=r"like '10\d\.0'"):
+        rows = RATINGS.assign(item=RATINGS["item"].map("{:.1f}".format))
+        fb.recommend(fitted("Baseline"), rows, 100)

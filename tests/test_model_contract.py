@@ -61,8 +61,33 @@ def test_an_unknown_id_keeps_what_is_known_of_the_other(Model):
 
 
 def test_two_unknown_ids_give_about_the_mean(Model):
-    predictions = fitted(Model).predict({"user": [-1, None], "item": ["new", np.nan]})
+    with pytest.warns(fb.UnknownIdWarning, match="No id in the table is known"):
+        predictions = fitted(Model).predict(
+            {"user": [-1, None], "item": ["new", np.nan]}
+        )
     assert predictions == pytest.approx(y.mean(), abs=0.15)
+
+
+@pytest.mark.parametrize("columns", [IDS, ["user"], ["item"]])
+@pytest.mark.parametrize("spelling", ["{}.0", " {}", "0{}"])
+def test_ids_that_are_spelled_another_way_are_reported(Model, columns, spelling):
+    rows = TEST.assign(**{name: TEST[name].map(spelling.format) for name in columns})
+    with pytest.warns(fb.UnknownIdWarning, match=r"like '.*1\d\d.*', and the fit had"):
+        fitted(Model).predict(rows)
+
+
+def test_the_names_of_the_columns_are_kept_as_scikit_learn_keeps_them(Model):
+    assert fitted(Model).feature_names_in_.tolist() == IDS
+    refitted = pickle.loads(pickle.dumps(fitted(Model))).fit(X[:9].to_numpy(), y[:9])
+    assert not hasattr(refitted, "feature_names_in_")
+
+
+def test_a_prediction_is_the_sum_of_its_parts(Model):
+    model, rows = fitted(Model), pd.concat([TEST, TEST.assign(user="new")])
+    user, item, none = (model.parts(rows, f) for f in (["user"], ["item"], []))
+    total = user.offsets + item.offsets - none.offsets
+    total += np.sum(user.vectors * item.vectors, axis=-1)
+    assert np.allclose(total.mean(axis=1), model.predict_unclipped(rows), atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", [str, float, object, "category", "Int64"])
@@ -107,7 +132,7 @@ def test_predictions_stay_on_the_scale(Model):
 @pytest.mark.parametrize("rating", [0, 0.1, 4])
 def test_equal_ratings_predict_that_rating(Model, n_rows, rating):
     model = Model().fit(X[:n_rows], [rating] * n_rows)
-    assert np.array_equal(model.predict(TEST), np.full(len(TEST), rating))
+    assert np.array_equal(model.predict(X), np.full(len(X), rating))
 
 
 def test_a_user_whose_ratings_are_all_zero(Model):

@@ -40,6 +40,7 @@ def test_the_draws_of_a_known_user_have_the_fits_spread():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
@@ -95,7 +96,8 @@ def test_their_list_leaves_out_what_they_rated():
         ({"item": [100, 101], "rating": [3, None]}, "rating in row 1"),
         ({"item": [100, 101], "rating": [90, 900]}, "row 1 is 900"),
         ({"item": [100, 100], "rating": [90, 90]}, "100 is rated twice"),
-        ({"item": ["a", "b"], "rating": [90, 90]}, "knows none of these"),
+        ({"item": ["a", "b"], "rating": [90, 90]}, "not know 2 of these 2"),
+        ({"item": [100, "Up", "Jaws"], "rating": [90] * 3}, "not know 2 of these 3"),
         ({"Alien": 5}, "ratings must have a list for each column"),
         ({"item": [], "rating": []}, "no rows"),
         (ROWS, "one user's ratings, but these have 150"),
@@ -104,3 +106,18 @@ def test_their_list_leaves_out_what_they_rated():
 def test_a_mistake_is_named(ratings, cause):
     with pytest.raises(ValueError, match=cause):
         fb.fold_in(GIBBS, ratings)
+
+
+def test_a_few_unknown_items_are_counted_aloud():
+    mine = {"item": [100, 101, "Jaws"], "rating": [120, 80, 100]}
+    with pytest.warns(
+        fb.UnknownIdWarning, match=r"1 of these 3 .*\['Jaws'\]"
+    ) as caught:
+        fb.fold_in(GIBBS, mine)
+    assert caught[0].filename == __file__
+
+
+def test_unknown_items_get_independent_draws():
+    items = [100, *range(1000, 1200)]
+    draws = fb.fold_in(GIBBS, MINE).predict_draws({"item": items})[:, 1:]
+    assert (draws - draws.mean(axis=1, keepdims=True)).std() > 0.7 * draws.std()

@@ -1,12 +1,17 @@
 """`factorbook report` and `factorbook recommend`."""
 
+import io
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from simulated import planted
+from simulated import INPUTS, planted, stored
 
 import factorbook as fb
+from factorbook.options import Option, OptionError
 from factorbook.tooling.cli import main
 
 TITLE = "<b>$5 & $x^</b><script>alert(1)</script>\x1b[2J"
@@ -32,10 +37,11 @@ def report(in_a_folder):
     return report
 
 
+@pytest.mark.slow
 def test_the_page_is_whole_and_titles_stay_text(report):
     rows = planted().assign(title=TITLE, user=lambda t: "<i>" + t["user"].astype(str))
     rows.loc[5, "rating"] = 550
-    page = report(rows)
+    page = report(rows, "--drop-outliers")
     assert "beats the baseline: its error is 0.2" in page.select_one(".verdict").text
     for text in [
         "1 rating far from",
@@ -53,6 +59,7 @@ def test_the_page_is_whole_and_titles_stay_text(report):
     ] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "words"),
     [
@@ -84,6 +91,60 @@ def test_slips_are_outliers_and_the_ends_of_a_scale_are_not():
     assert -9 < low < 0.5 and 5 < high < 10
 
 
+@pytest.mark.parametrize("name", ["rare-ones", "play-counts", "mostly-fives"])
+def test_no_rating_on_the_scale_is_suspected(name):
+    ratings = stored(name)["rating"]
+    assert ratings.between(*fb.plausible_range(ratings)).all()
+    assert fb.plausible_range(6 - ratings.clip(1, 5))[1] >= 5
+
+
+def test_items_with_rare_ones_keep_their_low_scores(capsys):
+    path, rows = INPUTS / "rare-ones.csv", stored("rare-ones")
+    assert main(["recommend", str(path), "--user", "5", "-n", "999"]) == 0
+    out, err = capsys.readouterr()
+    scores = pd.read_csv(io.StringIO(out), sep=r"\s+", index_col="item")["score"]
+    means = rows.groupby("item")["rating"].mean()[scores.index]
+    assert "outlier" not in err and (means < 2).any() and scores[means < 2].max() < 2.5
+
+
+@pytest.mark.parametrize("command", ["recommend --user 100", "report --out p.html"])
+def test_a_value_far_off_the_scale_stops_at_its_line(command, capsys):
+    rows = pd.read_csv("small.csv").assign(rating=lambda t: t.index % 5 + 1.0)
+    rows.loc[[2, 7], "rating"] = np.nan, 45
+    Path("slip.csv").write_text("Our club\n\n" + rows.to_csv(index=False))
+    assert main([*command.split(), "slip.csv"]) == 1
+    message = capsys.readouterr().err.splitlines()[-1]
+    assert "In line 11, the rating 45" in message and "from 1 to 5" in message
+    flags = re.findall(r"--\w+-outliers", message)
+    assert len(set(flags)) == 2
+    for flag in flags if "recommend" in command else []:
+        assert main([*command.split(), "slip.csv", flag]) == 0
+        assert ("left out: 1." in capsys.readouterr().err) == ("drop" in flag)
+
+
+@pytest.mark.parametrize("Model", [fb.SgdFM, fb.GibbsFM])
+def test_one_models_failure_does_not_cost_the_report(Model, report, monkeypatch):
+    def fail(*_):
+        raise MemoryError("It is too large.")
+
+    monkeypatch.setattr(Model, "fit", fail)
+    text = report(planted(12, 10)).text
+    assert f"{Model.__name__} is missing. It is too large." in text and "AlsFM" in text
+
+
+def test_an_error_carries_its_options_and_a_users_text_is_not_rewritten(capsys):
+    Path("odd.csv").write_text("user,item,rating\na,b,sep=  user= .")
+    assert main(["recommend", "odd.csv", "--user", "a"]) == 1
+    assert "'sep=  user= .' is not a number" in capsys.readouterr().err
+
+    Path("odd.csv").write_text("user,item,rating,date\na,b,3,01/02/2024")
+    assert main(["recommend", "odd.csv", "--user", "a"]) == 1
+    assert "Say --dayfirst or --no-dayfirst." in capsys.readouterr().err
+    with pytest.raises(OptionError, match="dayfirst=True or dayfirst=False") as caught:
+        fb.read_ratings("odd.csv")
+    assert Option("dayfirst", True) in caught.value.args
+
+
 def test_recommend_prints_the_packages_list(capsys):
     assert main(["recommend", "small.csv", "--user", "103", "-n", "3"]) == 0
     rows = fb.read_ratings("small.csv")
@@ -113,7 +174,7 @@ def test_an_unknown_user_is_told_and_titles_cannot_drive_the_terminal(capsys):
         ("recommend small.csv --user 100 --encoding x", "no encoding called 'x'"),
         (
             "recommend small.csv --user 1 --rating-column x",
-            "--rating-column 'x' is not",
+            "--rating-column x is not",
         ),
     ],
 )

@@ -3,13 +3,15 @@
 import numpy as np
 import pymc as pm
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 
 import factorbook as fb
-from factorbook.models.solvers import gibbs
+from factorbook.models.solvers import gibbs, likelihood
 from factorbook.models.solvers.design import Design
 from factorbook.models.solvers.fm import fm_predict
 from factorbook.models.solvers.sweeper import Sweeper
+
+pytestmark = pytest.mark.slow
 
 RANK, ALPHA, BETA, RATE_OF_RATES = 2, 4.0, 3.0, 2.0
 SHAPES, WHICH_RATE = np.array([ALPHA, 7, 7]), [0, 1, 1]
@@ -30,26 +32,25 @@ def lighter_tails(monkeypatch):
     """The default hyperprior has no finite variances, so averages would not settle."""
     monkeypatch.setattr(gibbs, "ALPHA", ALPHA)
     monkeypatch.setattr(gibbs, "FACTOR_SHAPE", SHAPES[1])
-    monkeypatch.setattr(gibbs, "NOISE_RATE", BETA)
+    monkeypatch.setattr(likelihood, "NOISE_SHAPE", ALPHA)
+    monkeypatch.setattr(likelihood, "NOISE_RATE", BETA)
     monkeypatch.setattr(gibbs, "RATE_OF_RATES", RATE_OF_RATES)
 
 
-def draw_from_the_prior(group, rng):
-    beta = rng.gamma(ALPHA, 1 / RATE_OF_RATES, (group.max() + 1, 2))
+def draw_from_the_prior(field, rng):
+    beta = rng.gamma(ALPHA, 1 / RATE_OF_RATES, (field.max() + 1, 2))
     lam = rng.gamma(SHAPES, 1 / beta[:, WHICH_RATE])
-    m, strangers = rng.normal(0, lam**-0.5, (2, *lam.shape))
-    theta = rng.normal(m[group], lam[group] ** -0.5).astype("f4")
-    return gibbs.Draw(
-        rng.normal(), rng.gamma(ALPHA, 1 / BETA), m, lam, theta, m + strangers
-    )
+    m = rng.normal(0, lam**-0.5)
+    theta = rng.normal(m[field], lam[field] ** -0.5).astype("f4")
+    return gibbs.Draw(rng.normal(), rng.gamma(ALPHA, 1 / BETA), m, lam, theta)
 
 
 def y_hat(X, draw):
     return fm_predict(X, draw.w0, draw.theta[:, 0], draw.theta[:, 1:])
 
 
-def statistics(X, y, group, draw):
-    e, deviations = y_hat(X, draw) - y, draw.theta - draw.m[group]
+def statistics(X, y, field, draw):
+    e, deviations = y_hat(X, draw) - y, draw.theta - draw.m[field]
     return [
         draw.w0**2,
         np.log(draw.tau),
@@ -58,25 +59,54 @@ def statistics(X, y, group, draw):
         *np.log(draw.lam).mean(axis=0),
         np.log(draw.lam[:, 1] / draw.lam[:, 2]).var(),
         np.mean(draw.lam * draw.m**2),
-        np.mean(draw.lam * (draw.strangers - draw.m) ** 2),
-        *np.mean(draw.lam[group] * deviations**2, axis=1),
+        *np.mean(draw.lam[field] * deviations**2, axis=1),
         *np.mean(np.tanh(draw.theta), axis=0),
     ]
 
 
-def largest_drift(design, n_worlds=1500):
+class SignsOnly:
+    """A likelihood that redraws the targets: only the sign of each is known."""
+
+    def draw(self, sweeper, rng):
+        y_hat, sign = sweeper.targets + sweeper.e, sweeper.design.y
+        beyond = stats.norm.cdf(sign * y_hat * self.tau**0.5) * rng.random(len(sign))
+        sweeper.set_targets(y_hat - sign * stats.norm.ppf(beyond) / self.tau**0.5)
+        self.tau = likelihood.NormalLikelihood().draw(sweeper, rng)
+        return self.tau
+
+
+class HeavyTails:
+    """A likelihood that redraws the weights, each of which has a Gamma(2, 2) prior."""
+
+    def draw(self, sweeper, rng):
+        sweeper.set_weights(rng.gamma(2.5, 1 / (2 + self.tau * sweeper.e**2 / 2)))
+        self.tau = likelihood.draw_noise_precision(8, sweeper.totals()[2], rng)
+        return self.tau
+
+
+def world(kind, X, start, rng):
+    """Simulate ratings. Return them, the design that shows them, and the likelihood."""
+    weights = rng.gamma(2, 1 / 2, 8) if kind is HeavyTails else 1
+    y, part = rng.normal(y_hat(X, start), (start.tau * weights) ** -0.5), kind()
+    part.tau = start.tau
+    seen = np.sign(y) if kind is SignsOnly else y
+    return seen, Design(X, seen), part
+
+
+def largest_drift(design, n_worlds=1500, kind=likelihood.NormalLikelihood):
     """Geweke's argument: parameters and data drawn from the joint distribution are
     still so distributed after any number of correct sweeps. Return the largest
     mean change in a statistic, in standard errors."""
-    X, group = sparse.csr_array(DESIGNS[design][0]), np.array(DESIGNS[design][1])
+    X, field = sparse.csr_array(DESIGNS[design][0]), np.array(DESIGNS[design][1])
     rng, changes = np.random.default_rng(0), []
     for _ in range(n_worlds):
-        draw = start = draw_from_the_prior(group, rng)
-        y = rng.normal(y_hat(X, start), start.tau**-0.5)
-        with gibbs.Sweeper(Design(X, y), RANK, 1) as sweeper:
+        draw = start = draw_from_the_prior(field, rng)
+        y, rows, part = world(kind, X, start, rng)
+        with gibbs.Sweeper(rows, RANK, 1) as sweeper:
+            sampler = gibbs.Sampler(sweeper, field, part)
             for _ in range(4):
-                draw = gibbs.next_draw(draw, sweeper, group, rng)
-        before, after = (statistics(X, y, group, one) for one in (start, draw))
+                draw = sampler.next_draw(draw, rng)
+        before, after = (statistics(X, y, field, one) for one in (start, draw))
         changes.append(np.subtract(after, before))
     assert np.all(np.std(changes, axis=0) > 0.05), "the chain must move"
     drift = np.mean(changes, axis=0) / np.std(changes, axis=0) * n_worlds**0.5
@@ -86,6 +116,15 @@ def largest_drift(design, n_worlds=1500):
 @pytest.mark.parametrize("design", DESIGNS)
 def test_sweeps_keep_the_joint_distribution(design):
     assert largest_drift(design, 4000) < 4
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("kind", [SignsOnly, HeavyTails])
+def test_a_likelihood_may_redraw_the_targets_or_the_weights(kind, design, monkeypatch):
+    assert largest_drift(design, kind=kind) < 4
+    monkeypatch.setattr(Sweeper, "set_targets", lambda *_: None)
+    monkeypatch.setattr(Sweeper, "set_weights", lambda *_: None)
+    assert largest_drift(design, kind=kind) > 5
 
 
 class StaleSweeper(Sweeper):
@@ -116,12 +155,13 @@ FAULTS = {
 
 @pytest.mark.parametrize("part", FAULTS)
 def test_that_test_fails_when_a_conditional_is_broken(part, monkeypatch):
-    monkeypatch.setattr(gibbs, part, FAULTS[part](getattr(gibbs, part)))
+    module = gibbs if hasattr(gibbs, part) else likelihood
+    monkeypatch.setattr(module, part, FAULTS[part](getattr(module, part)))
     assert largest_drift("overlapping") > 5
 
 
 def test_nuts_agrees():
-    dense, group = DESIGNS["overlapping"]
+    dense, field = DESIGNS["overlapping"]
     dense = np.repeat(dense, 3, axis=0)
     y = np.random.default_rng(0).normal(np.repeat([1, -1, 0, 2, -1, 1, 0, -2], 3), 0.8)
     y = (y - y.mean()) / y.std()
@@ -131,7 +171,7 @@ def test_nuts_agrees():
         beta = pm.Gamma("beta", ALPHA, RATE_OF_RATES, shape=(4, 2))[:, WHICH_RATE]
         lam = pm.Gamma("lam_times_beta", SHAPES, 1, shape=(4, RANK + 1)) / beta
         m = pm.Normal("m", shape=(4, RANK + 1))
-        theta = (m[group] + pm.Normal("z", shape=(9, RANK + 1))) / lam[group] ** 0.5
+        theta = (m[field] + pm.Normal("z", shape=(9, RANK + 1))) / lam[field] ** 0.5
         w, V = theta[:, 0], theta[:, 1:]
         pairs = ((rows @ V) ** 2 - rows**2 @ V**2).sum(axis=1) / 2
         mean = pm.Deterministic("mean", pm.Normal("w0") + rows @ w + pairs)
@@ -146,7 +186,7 @@ def test_nuts_agrees():
             progressbar=False,
         ).posterior
 
-    model = fb.GibbsFM(RANK, n_iter=30_000, groups=group)
+    model = fb.GibbsFM(RANK, n_iter=30_000, groups=field, fallback=False)
     ours = model.fit(sparse.csr_array(dense), y).predict_draws(sparse.csr_array(rows))
     theirs = nuts["mean"].to_numpy().reshape(-1, len(rows))
     assert np.all(

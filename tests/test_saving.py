@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 import uuid
 from pathlib import Path
 
@@ -7,9 +10,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from simulated import IDS, planted
 
 import factorbook as fb
+from factorbook.saving.archive import VERSION
 
 # Written once for each format, and never again: see docs/saving.md.
 KEPT = Path(__file__).with_name("saved")
@@ -85,9 +90,9 @@ def test_a_model_of_a_bare_matrix_survives(path):
 
 
 @every_model
-def test_every_release_opens_the_kept_files(name):
+def test_every_release_opens_the_kept_files(name, path):
     folders = sorted(KEPT.glob("format_*"))
-    assert folders
+    assert len(folders) == VERSION
     for folder in folders:
         model, expected = (
             fb.load(folder / f"{name}.npz"),
@@ -96,10 +101,11 @@ def test_every_release_opens_the_kept_files(name):
         asked, rows = (pd.DataFrame(expected[key]) for key in ("asked", "rows"))
         assert model.get_params(deep=False).keys() == type(model)().get_params().keys()
         assert np.allclose(model.predict(asked), expected[name], rtol=1e-5)
-        assert (
-            len(fb.recommend_all(model, rows))
-            and fb.fold_in(model, rows[:2]).predict(asked).all()
-        )
+        assert len(fb.recommend_all(model, rows))
+        assert np.isfinite(fb.fold_in(model, rows[:2]).predict(asked)).all()
+        fb.save(model, path)  # in today's format
+        model = fb.load(path)
+        assert np.allclose(model.predict(asked), expected[name], rtol=1e-5)
         if name == "GibbsFM":
             assert np.allclose(
                 model.predict_interval(asked), expected["intervals"], rtol=1e-3
@@ -112,19 +118,18 @@ def test_an_interrupted_save_leaves_the_old_file(path, monkeypatch):
         file.write(b"half a model")
         raise KeyboardInterrupt
 
-    path.write_bytes(b"the old model")
+    fb.save(fb.Baseline(2).fit(ROWS, ROWS["rating"]), path)
+    old = path.read_bytes()
     monkeypatch.setattr(np, "savez", interrupted)
     with pytest.raises(KeyboardInterrupt):
         fb.save(fb.Baseline(1).fit(ROWS, ROWS["rating"]), path)
-    assert path.read_bytes() == b"the old model" and list(path.parent.iterdir()) == [
-        path
-    ]
+    assert path.read_bytes() == old and list(path.parent.iterdir()) == [path]
 
 
-@given(st.floats(0, 0.999), st.booleans())
-def test_damage_is_reported_or_harmless(tmp_path_factory, where, cut):
+@given(st.floats(0, 0.999), st.booleans(), st.integers(1, VERSION))
+def test_damage_is_reported_or_harmless(tmp_path_factory, where, cut, version):
     whole, path = (
-        KEPT / "format_1" / "AlsFM.npz",
+        KEPT / f"format_{version}" / "AlsFM.npz",
         tmp_path_factory.mktemp("bad") / "m.npz",
     )
     data = bytearray(whole.read_bytes())
@@ -143,8 +148,9 @@ def test_damage_is_reported_or_harmless(tmp_path_factory, where, cut):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2, "model": {"hologram": 1}}, "newer factorbook, in format 2"),
+        ({"version": 3, "model": {"hologram": 1}}, "newer factorbook, in format 3"),
         ({"model": {"object": ["Popen", {}]}}, "not a model that factorbook saved"),
+        ({"version": 2, "model": "Popen", "settings": {}}, "allow_pickle=False"),
         ({"model": {"array": "pickled"}}, "allow_pickle=False"),
     ],
 )
@@ -173,3 +179,86 @@ def test_only_a_model_is_overwritten(tmp_path):
     assert (tmp_path / "ratings.csv").read_text() == "precious"
     for _ in range(2):
         fb.save(model, tmp_path / "model")
+
+
+def test_a_matrix_or_a_read_only_model_is_not_overwritten(path):
+    model = fb.Baseline(1).fit(ROWS, ROWS["rating"])
+    sparse.save_npz(path, sparse.eye_array(3))
+    with pytest.raises(FileExistsError, match="not a saved model"):
+        fb.save(model, path)
+    assert sparse.load_npz(path).shape == (3, 3)
+    path.unlink()
+    fb.save(model, path)
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        fb.save(fb.Baseline(2).fit(ROWS, ROWS["rating"]), path)
+    assert fb.load(path).penalty == 1
+
+
+def test_the_next_save_clears_a_killed_saves_draft_and_spares_a_live_one(path):
+    code = (
+        "import os, pathlib, sys; from factorbook.files import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])): os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", code, path], check=True)
+    assert len(list(path.parent.glob(".*.part"))) == 1
+    live = path.with_name(f".factorbook-{os.getpid()}-{'0' * 32}.part")
+    live.touch()
+    fb.save(fb.Baseline(1).fit(ROWS, ROWS["rating"]), path)
+    assert set(path.parent.iterdir()) == {path, live}
+
+
+@every_model
+def test_any_array_renamed_reshaped_or_spoiled_is_refused_at_load(name, path):
+    with np.load(KEPT / f"format_{VERSION}" / f"{name}.npz") as members:
+        whole = dict(members)
+    for key, array in whole.items():
+        changes = [{f"{key}2": array}, {key: array[None]}, {key: array, "more": array}]
+        if array.dtype.kind == "f" and array.size:
+            changes.append({key: array * np.nan})
+        if array.ndim > 1 or key in ("w", "scales", "user_offsets", "features.1.ids"):
+            changes.append({key: array[1:]})
+        for change in changes if key != "manifest" else []:
+            np.savez(path, **{k: v for k, v in whole.items() if k != key}, **change)
+            with pytest.raises(ValueError, match="damaged"):
+                fb.load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "attribute"),
+    [("AlsFM", "V_"), ("Baseline", "users_"), ("GibbsFM", "theta"), ("SgdFM", "rank")],
+)
+def test_a_format_1_file_with_an_attribute_renamed_is_refused(name, attribute, path):
+    with np.load(KEPT / "format_1" / f"{name}.npz") as members:
+        whole = dict(members)
+    text = whole["manifest"].tobytes().replace(f'"{attribute}"'.encode(), b'"other"')
+    np.savez(path, **whole | {"manifest": np.frombuffer(text, "u1")})
+    with pytest.raises(ValueError, match=f"'{attribute}' is missing"):
+        fb.load(path)
+
+
+@pytest.mark.parametrize("name", ["items_first", "matrix"])
+def test_other_kinds_of_format_1_model_open(name):
+    model = fb.load(KEPT / "format_1" / f"{name}.npz")
+    expected = json.loads((KEPT / "format_1" / "others.json").read_text())[name]
+    rows = ROWS.rename(columns={"user": "userId", "item": "movieId"})
+    X = fb.Vectorizer(IDS).fit_transform(ROWS) if name == "matrix" else rows
+    assert np.allclose(model.predict(X), expected, rtol=1e-5)
+    if name == "matrix":
+        assert model.resume(X, ROWS["rating"], 3).n_iter_ == 12
+    else:
+        assert set(fb.recommend_all(model, rows)["item"]) <= set(ROWS["item"])
+
+
+def test_a_weighted_chain_of_a_dense_table_survives_and_resumes(path):
+    X = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(len(ROWS), 3)), columns=[*"abc"]
+    )
+    y, weights = ROWS["rating"], np.arange(len(ROWS)) % 3
+    fb.save(fb.GibbsFM(2, 20).fit(X, y, weights), path)
+    with pytest.raises(ValueError, match="the same weights"):
+        fb.load(path).resume(X, y, 30)
+    resumed = fb.load(path).resume(X, y, 30, weights)
+    assert np.array_equal(
+        resumed.predict(X[[*"cba"]]), fb.GibbsFM(2, 50).fit(X, y, weights).predict(X)
+    )

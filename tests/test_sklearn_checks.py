@@ -1,5 +1,6 @@
 """scikit-learn's own checks, where they apply."""
 
+import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import factorbook as fb
@@ -10,9 +11,17 @@ class TwoColumns:
     """The checks pass any number of columns; a model of pairs takes the first two."""
 
     def fit(self, X, y):
-        super().fit(as_table(X).iloc[:, :2], y)
+        super().fit(self.pairs(X), y)
         self.n_features_in_ = as_table(X).shape[1]
         return self
+
+    def predict(self, X):
+        return super().predict(self.pairs(X))
+
+    def pairs(self, X):
+        """They also pass fractions, which are ids only under these names."""
+        table = as_table(X).iloc[:, :2]
+        return table.set_axis(["user", "item"][: table.shape[1]], axis=1)
 
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()
@@ -51,6 +60,8 @@ def not_applicable(estimator):
     return NOT_APPLICABLE | {"check_supervised_y_2d": "one column needs no warning"}
 
 
+# The checks predict for random numbers, which the models of pairs have never seen.
+@pytest.mark.filterwarnings("ignore::factorbook.UnknownIdWarning")
 @parametrize_with_checks(
     ESTIMATORS, expected_failed_checks=not_applicable, xfail_strict=True
 )

@@ -18,6 +18,8 @@ from factorbook.tooling import cli
 from factorbook.tooling.course.exercises import student_copy
 from factorbook.tooling.lab import copy_notebooks
 
+pytestmark = pytest.mark.slow
+
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 FACTORBOOK = "from factorbook.tooling.cli import main; raise SystemExit(main())"
 JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
@@ -50,6 +52,16 @@ def run(checkout, program, *arguments):
     )
 
 
+def built_page(checkout, *command):
+    result = run(checkout, *command)
+    assert result.returncode == 0, result.stderr
+    return (checkout / "_build/html/book/page.html").read_text("utf-8")
+
+
+def links_in(page):
+    return set(re.findall(r'href="(https?://[^"]+)', page))
+
+
 def test_a_change_to_the_package_or_the_data_reruns_the_page(checkout):
     write_page(
         checkout,
@@ -65,65 +77,64 @@ def test_a_change_to_the_package_or_the_data_reruns_the_page(checkout):
     ]:
         (checkout / "data/x").write_text(data)
         (checkout / "factorbook/x.py").write_text(code)
-        result = run(checkout, *command)
-        assert result.returncode == 0, result.stderr
-        assert f">{data}-{code}<" in (
-            checkout / "_build/html/book/page.html"
-        ).read_text("utf-8")
+        page = built_page(checkout, *command)
+        assert f">{data}-{code}<" in page
+        assert not links_in(page), "the repository's buttons wait for its address"
 
 
+BOTH_ROUTES = [[JUPYTER_BOOK, "build", "."], [FACTORBOOK, "build"]]
+
+
+# Every fault is tried. One that Sphinx meets while reading, and the one that it meets
+# while writing, are tried again by the other route, since a failure must not be cached.
 @pytest.mark.parametrize(
-    ("code", "text", "cause"),
+    ("code", "text", "cause", "commands"),
     [
-        ("assert 1 > 2, 'claim is false'", "", "claim is false"),
-        ("import warnings; warnings.warn('take care')", "", "stderr was found"),
-        ("1", "[a link](nowhere.md)", "nowhere"),
-        ("1", "{eval}`undefined_name`", "undefined_name"),
+        ("assert 1 > 2, 'claim is false'", "", "claim is false", BOTH_ROUTES),
+        ("1", "[a link](nowhere.md)", "nowhere", BOTH_ROUTES),
+        (
+            "import warnings; warnings.warn('oh')",
+            "",
+            "stderr was found",
+            BOTH_ROUTES[:1],
+        ),
+        ("1", "{eval}`undefined_name`", "undefined_name", BOTH_ROUTES[1:]),
     ],
 )
-def test_a_fault_fails_the_build_every_time(checkout, code, text, cause):
+def test_a_fault_fails_the_build_every_time(checkout, code, text, cause, commands):
     write_page(checkout, code, text)
-    for command in ([JUPYTER_BOOK, "build", "."], [FACTORBOOK, "build"]):
+    for command in commands:
         result = run(checkout, *command)
         assert result.returncode != 0 and cause in result.stderr
 
 
-def test_the_repositorys_buttons_wait_for_its_address(checkout):
-    write_page(checkout, "1")
-    config = (checkout / "_config.yml").read_text("utf-8")
-
-    def build_with(url):
-        changed = config.replace('url: ""', f'url: "{url}"')
-        (checkout / "_config.yml").write_text(changed, "utf-8")
-        result = run(checkout, FACTORBOOK, "build")
-        page = (checkout / "_build/html/book/page.html").read_text("utf-8")
-        return result, set(re.findall(r'href="(https?://[^"]+)', page))
-
-    result, links = build_with("")
-    assert result.returncode == 0 and not links
-    _, links = build_with("https://github.com/owner/name.git")
-    binder = (
-        "https://mybinder.org/v2/gh/owner/name/main?urlpath=lab/tree/book/page.ipynb"
-    )
-    assert {"https://github.com/owner/name", binder} <= links
-    result, _ = build_with("owner/name")
-    assert result.returncode == 1 and "repository.url" in result.stderr
-
-
-def test_a_title_stays_text_in_a_chart(checkout):
-    title = "</script><b>'\"$&"
+def test_an_address_gives_buttons_and_a_title_stays_text_in_a_chart(checkout):
+    title, config = "</script><b>'\"$&", (checkout / "_config.yml").read_text("utf-8")
     write_page(
         checkout,
         "import numpy as np; from factorbook import interactive\n"
         "draws = np.random.default_rng(0).normal(size=(9, 2, 2))\n"
         f"interactive.film_map([{title!r}, 'Up'], [2, 1], draws, np.eye(2), '')",
     )
-    assert run(checkout, FACTORBOOK, "build").returncode == 0
-    html = (checkout / "_build/html/book/page.html").read_text("utf-8")
+
+    def set_address(url):
+        changed = config.replace('url: ""', f'url: "{url}"')
+        (checkout / "_config.yml").write_text(changed, "utf-8")
+
+    set_address("https://github.com/owner/name.git")
+    page = built_page(checkout, FACTORBOOK, "build")
+    binder = (
+        "https://mybinder.org/v2/gh/owner/name/main?urlpath=lab/tree/book/page.ipynb"
+    )
+    assert {"https://github.com/owner/name", binder} <= links_in(page)
     spec = json.loads(
-        BeautifulSoup(html, "html.parser").select_one("script.chart").text
+        BeautifulSoup(page, "html.parser").select_one("script.chart").text
     )
     assert [title, "Up"] in [setting.get("value") for setting in spec["params"]]
+
+    set_address("owner/name")  # refused before any page is read
+    result = run(checkout, FACTORBOOK, "build")
+    assert result.returncode == 1 and "repository.url" in result.stderr
 
 
 def test_the_wheel_carries_the_book_and_its_data(tmp_path):

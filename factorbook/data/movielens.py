@@ -7,18 +7,44 @@ from factorbook.locations import DATA
 
 
 def load_movielens() -> pd.DataFrame:
-    """Return the *full* set: `user`, `item`, `rating`, `timestamp` (Unix seconds)."""
+    """Load the *full* set: the shipped MovieLens ratings of October 2016.
+
+    Returns
+    -------
+    DataFrame: `user`, `item`, `rating`, `timestamp` (Unix seconds)
+
+    References
+    ----------
+    Harper and Konstan (2015), *The MovieLens datasets: history and context*.
+
+    Examples
+    --------
+    >>> fb.load_movielens().shape
+    (100004, 4)
+    """
     return pd.read_csv(DATA / "movielens" / "ratings.csv")
 
 
 def load_films() -> pd.DataFrame:
-    """Return the films, indexed by `item`: `title`, `year`, `genres` and `label`.
+    """Load the films of the full set.
 
-    `label` is for display, as in "The Matrix (1999)". Five films have no title
-    or year; their label gives the id.
+    Returns
+    -------
+    DataFrame indexed by `item`: `title`, `year`, `genres` and `label`
+        `label` is for display. Five films have no title or year, and their label
+        gives the id.
+
+    References
+    ----------
+    Harper and Konstan (2015), *The MovieLens datasets: history and context*.
+
+    Examples
+    --------
+    >>> fb.load_films().loc[2571, "label"]
+    'The Matrix (1999)'
     """
     films = pd.read_csv(DATA / "movielens" / "films.csv", index_col="item")
-    short = films["title"].str.replace(r"\s+\(.*\)$", "", regex=True)
+    short = films["title"].str.strip().str.replace(r"\s+\(.*\)$", "", regex=True)
     short = short.str.replace(r"^(.*), (The|A|An)$", r"\2 \1", regex=True)
     label = short + films["year"].map(" ({:.0f})".format)
     return films.assign(
@@ -31,6 +57,20 @@ def load_corner() -> Split:
 
     It has the 100 most-rated films and the 150 users who rated most of them,
     split 80/20 with seed 0. Ties go to the smaller id.
+
+    Returns
+    -------
+    train, test : DataFrames with the columns of `load_movielens`
+
+    References
+    ----------
+    Harper and Konstan (2015), *The MovieLens datasets: history and context*.
+
+    Examples
+    --------
+    >>> train, test = fb.load_corner()
+    >>> train["user"].nunique(), train["item"].nunique()
+    (150, 100)
     """
     ratings = _keep_commonest(load_movielens(), "item", 100)
     ratings = _keep_commonest(ratings, "user", 150)

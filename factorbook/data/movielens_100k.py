@@ -18,11 +18,28 @@ COLUMNS = ["user", "item", "rating", "timestamp"]
 def load_movielens_100k(
     split: str = "ua", folder: str | os.PathLike[str] | None = None
 ) -> Split:
-    """Return `(train, test)` for one of MovieLens 100K's own splits.
+    """Load one of MovieLens 100K's own splits.
 
-    The files are read from `folder`, or else from the folder that
-    `FACTORBOOK_ML100K` names. With neither, the set is downloaded once into the
-    user's cache.
+    Parameters
+    ----------
+    split : "ua", "ub", or "u1" to "u5"
+    folder : str, Path or None
+        The unzipped set. By default it is the folder that `FACTORBOOK_ML100K` names.
+        With neither, the set is downloaded once into the user's cache.
+
+    Returns
+    -------
+    train, test : DataFrames: `user`, `item`, `rating`, `timestamp`
+
+    References
+    ----------
+    Harper and Konstan (2015), *The MovieLens datasets: history and context*.
+
+    Examples
+    --------
+    >>> train, test = fb.load_movielens_100k("ua")
+    >>> len(train), len(test)
+    (90570, 9430)
     """
     if split not in SPLITS:
         raise ValueError(f"split must be one of {', '.join(SPLITS)}; got {split!r}.")

@@ -1,8 +1,4 @@
-"""Three ways to hold ratings out (chapter 1).
-
-Each returns `(train, test)`: copies that keep the order and index of the rows. If a
-user rated an item more than once, all those rows go to the same side.
-"""
+"""Three ways to hold ratings out (chapter 1)."""
 
 import numpy as np
 import pandas as pd
@@ -17,7 +13,26 @@ type Split = tuple[pd.DataFrame, pd.DataFrame]
 def split_random(
     ratings: pd.DataFrame, test_size: float = 0.2, random_state: int | None = 0
 ) -> Split:
-    """Send each row to the test set with probability `test_size`."""
+    """Send each row to the test set with probability `test_size`.
+
+    Parameters
+    ----------
+    ratings : DataFrame
+    test_size : float between 0 and 1
+    random_state : int or None
+
+    Returns
+    -------
+    train, test : DataFrames
+        Copies that keep the rows' order and index. A repeated user–item pair stays
+        on one side.
+
+    Examples
+    --------
+    >>> train, test = fb.split_random(fb.load_movielens())
+    >>> round(len(test) / (len(train) + len(test)), 2)
+    0.2
+    """
     _check(ratings, test_size)
     draws = np.random.default_rng(random_state).random(len(ratings))
     return _cut(ratings, draws[_pairs(ratings)] < test_size)
@@ -29,6 +44,24 @@ def split_by_user(
     """Hold out the share `test_size` of every user's ratings, chosen at random.
 
     The share is rounded to whole ratings, and every user keeps one for training.
+
+    Parameters
+    ----------
+    ratings : DataFrame with a `user` column
+    test_size : float between 0 and 1
+    random_state : int or None
+
+    Returns
+    -------
+    train, test : DataFrames
+        Copies that keep the rows' order and index. A repeated user–item pair stays
+        on one side.
+
+    Examples
+    --------
+    >>> train, test = fb.split_by_user(fb.load_movielens())
+    >>> train["user"].nunique(), test["user"].nunique()
+    (671, 671)
     """
     _check(ratings, test_size, "user")
     pairs = _pairs(ratings)
@@ -46,6 +79,23 @@ def split_by_time(ratings: pd.DataFrame, test_size: float = 0.2) -> Split:
 
     Ratings made at one instant stay together, so every test pair's last rating
     is later than every training rating.
+
+    Parameters
+    ----------
+    ratings : DataFrame with a `timestamp` column of numbers or dates
+    test_size : float between 0 and 1
+
+    Returns
+    -------
+    train, test : DataFrames
+        Copies that keep the rows' order and index. A repeated user–item pair stays
+        on one side.
+
+    Examples
+    --------
+    >>> past, future = fb.split_by_time(fb.load_movielens())
+    >>> print(past["timestamp"].max() < future["timestamp"].min())
+    True
     """
     _check(ratings, test_size, "timestamp")
     times = ratings["timestamp"]
@@ -84,9 +134,9 @@ def _check(ratings: pd.DataFrame, test_size: float, column: str | None = None) -
 
 def _cut(ratings: pd.DataFrame, held_out: NDArray[np.bool_]) -> Split:
     if held_out.all() or not held_out.any():
-        side = "training" if held_out.all() else "test"
+        emptied = "training" if held_out.all() else "test"
         raise ValueError(
-            f"This split of {len(ratings)} rows leaves the {side} set empty. "
+            f"This split of {len(ratings)} rows leaves the {emptied} set empty. "
             "Change test_size, or use more ratings."
         )
     return ratings[~held_out].copy(), ratings[held_out].copy()

@@ -21,6 +21,20 @@ def load_toy(random_state: int | None = 0) -> Split:
 
     Besides `user`, `item` and `rating` there is `true_median`, the exp(u·v)
     that only a simulation can know. It is for marking answers, not for fitting.
+
+    Parameters
+    ----------
+    random_state : int or None
+
+    Returns
+    -------
+    train, test : DataFrames
+
+    Examples
+    --------
+    >>> train, test = fb.load_toy()
+    >>> len(train), len(test)
+    (190, 81)
     """
     rng = np.random.default_rng(random_state)
     U = rng.normal(FACTOR_MEAN, FACTOR_SD, (N_USERS, RANK))

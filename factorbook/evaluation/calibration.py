@@ -13,7 +13,7 @@ def coverage(
     interval_at: Callable[[float], tuple[Floats, Floats]],
     levels: Sequence[float],
 ) -> pd.DataFrame:
-    """Return, for each level, the share of ratings `observed` inside, and the `width`."""
+    """Return each level's `observed` share of ratings inside, and mean `width`."""
     rows = [
         [ratings.between(low, high).mean(), np.mean(high - low)]
         for low, high in map(interval_at, levels)

@@ -26,12 +26,42 @@ class Difference(NamedTuple):
 
 
 def rmse(ratings: ArrayLike, predictions: ArrayLike) -> float:
-    """Return the root mean squared error. One number predicts every rating."""
+    """Return the root mean squared error (chapter 1).
+
+    Parameters
+    ----------
+    ratings : n numbers
+    predictions : n numbers, or one that predicts every rating
+
+    Returns
+    -------
+    float, in the ratings' units
+
+    Examples
+    --------
+    >>> fb.rmse([1, 3], [2, 4]), fb.rmse([1, 5], 3)
+    (1.0, 2.0)
+    """
     return float(np.sqrt(np.mean(_errors(ratings, predictions) ** 2)))
 
 
 def mae(ratings: ArrayLike, predictions: ArrayLike) -> float:
-    """Return the mean absolute error. One number predicts every rating."""
+    """Return the mean absolute error (chapter 1).
+
+    Parameters
+    ----------
+    ratings : n numbers
+    predictions : n numbers, or one that predicts every rating
+
+    Returns
+    -------
+    float, in the ratings' units
+
+    Examples
+    --------
+    >>> fb.mae([1, 3], [1, 4])
+    0.5
+    """
     return float(np.mean(np.abs(_errors(ratings, predictions))))
 
 
@@ -42,11 +72,32 @@ def rmse_difference(
     groups: Iterable[object] | None = None,
     random_state: int | None = 0,
 ) -> Difference:
-    """Return RMSE(first) − RMSE(second), which is negative if `first` is better.
+    """Compare two models' RMSEs, with a paired bootstrap (chapter 1).
 
-    The interval is a paired bootstrap: both models are scored on the same
-    resamples of the test set. Rows are resampled one by one, or in whole
-    `groups`. Pass the users, as one person's errors are not independent.
+    Both models are scored on the same resamples of the test set.
+
+    Parameters
+    ----------
+    ratings : n numbers
+    first, second : each model's n predictions
+    groups : n labels, or None
+        Rows with one label are resampled together. Pass the users, as one person's
+        errors are not independent.
+    random_state : int or None
+
+    Returns
+    -------
+    estimate, low, high : a named tuple of floats
+        RMSE(first) − RMSE(second), which is negative if `first` is better, and its
+        95% interval.
+
+    Examples
+    --------
+    >>> train, test = fb.load_corner()
+    >>> offsets = fb.Baseline(3).fit(train, train["rating"]).predict(test)
+    >>> mean = train["rating"].mean()
+    >>> fb.rmse_difference(test["rating"], offsets, mean, test["user"]).high < 0
+    True
     """
     squares = [_errors(ratings, guess) ** 2 for guess in (first, second)]
     group = np.arange(len(squares[0]))

@@ -9,12 +9,33 @@ from factorbook.features.vocabulary import Vocabulary
 
 
 def ranking_metrics(lists: Table, liked: Table, n: int = 10) -> pd.DataFrame:
-    """Score each user's first `n` items: `precision`, `recall` and `ndcg`.
+    """Score each user's list against what they went on to like.
 
-    Both tables have the columns `user` and `item`. A list is in the order of its
-    `rank` column, or of its rows if there is none. `liked` holds the held-out
-    pairs that count as hits. The result has a row for each user in `liked`, and
-    one who was given no list scores 0.
+    Parameters
+    ----------
+    lists : table of `user` and `item`
+        A list is in the order of its `rank` column, or of its rows if there is none.
+    liked : table of `user` and `item`
+        The held-out pairs that count as hits.
+    n : int
+        How many items of each list count.
+
+    Returns
+    -------
+    DataFrame: `precision`, `recall` and `ndcg`
+        It has a row for each user in `liked`. One who was given no list scores 0.
+
+    References
+    ----------
+    Cremonesi, Koren and Turrin (2010), *Performance of recommender algorithms on top-N
+    recommendation tasks*, for precision and recall. Chapter 13 derives all three.
+
+    Examples
+    --------
+    >>> lists = {"user": ["Ada", "Ada"], "item": ["Up", "Jaws"]}
+    >>> liked = {"user": ["Ada"], "item": ["Up"]}
+    >>> fb.ranking_metrics(lists, liked, n=2).loc["Ada"].to_dict()
+    {'precision': 0.5, 'recall': 1.0, 'ndcg': 1.0}
     """
     check_count("n", n, 1)
     shown, wanted = as_table(lists), as_table(liked)

@@ -12,7 +12,7 @@ LEAST_ROWS_A_VALUE = 3
 
 
 def is_design_matrix(table: pd.DataFrame) -> bool:
-    """Say whether a dense table is already encoded, as a scaler or encoder leaves it."""
+    """Say whether a dense table is already encoded, as by a scaler or an encoder."""
     table = table.infer_objects()
     if named_pair(table.columns) or any(t.kind not in "biuf" for t in table.dtypes):
         return False

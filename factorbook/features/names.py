@@ -50,10 +50,11 @@ def is_named(role: str, name: Hashable) -> bool:
 
 def named_pair(columns: Iterable[Hashable]) -> dict[str, Hashable]:
     """Return the column of the "user" and of the "item", where a name settles it."""
-    names, found = list(columns), {}
+    names = list(columns)
+    found: dict[str, Hashable] = {}
     # A bare "name" could be the item's as well as the user's.
     for role, tiers in (("user", NAMES["user"][:-1]), ("item", NAMES["item"])):
-        matches = [name for name in names if name == role]
+        matches: list[Hashable] = [name for name in names if name == role]
         matches += [name for tier in tiers for name in names if plain(name) in tier]
         if matches:
             found[role] = matches[0]

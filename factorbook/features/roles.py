@@ -1,4 +1,4 @@
-"""Which column is the user, which is the item, and whom each of the others describes."""
+"""Which columns are the user and the item, and whom each of the others describes."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -84,7 +84,7 @@ def usual_rows(column: pd.Series, owner: Positions) -> Positions:
 
 
 def _subject(column: pd.Series, owners: Mapping[str, Positions]) -> str:
-    """Choose the id whose rows agree best on the column's value. The item wins a tie."""
+    """Choose the id whose rows agree best on the value. The item wins a tie."""
     codes = _codes(column)
 
     def agreement(subject: str) -> float:

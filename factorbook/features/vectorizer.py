@@ -145,7 +145,7 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         return np.array(names, dtype=object)
 
     def kinds(self, table: pd.DataFrame) -> dict[Hashable, str]:
-        """Say of each column that would be used whether it holds ids, sets or numbers."""
+        """Say of each column to be used whether it holds ids, sets or numbers."""
         kinds: dict[Hashable, str] = {}
         for kind in KINDS:
             names = getattr(self, kind)

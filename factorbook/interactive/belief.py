@@ -26,10 +26,28 @@ Z_90 = 1.645  # standard deviations to either end of a 90% interval
 def belief_after_votes(
     update: Callable[[Any, Any, Any], tuple[Any, Any]], votes: Floats, tau_0: float
 ) -> Figure:
-    """Draw the three bells after some of a film's `votes`, and the way there.
+    """Draw the three bells after some of a film's votes, and the way there.
 
-    `update(total, n, tau_0)` returns the posterior's mean and precision. It is called
-    with the sliders in place of numbers, so it may use only + − × and ÷.
+    Parameters
+    ----------
+    update : function of (total, n, tau_0)
+        It returns the posterior's mean and precision. It is called with the sliders
+        in place of numbers, so it may use only + − × and ÷.
+    votes : array
+    tau_0 : float
+        The prior's precision, where its slider starts.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> from factorbook import interactive
+    >>> def update(total, n, tau_0):
+    ...     return (3.5 * tau_0 + total) / (tau_0 + n), tau_0 + n
+    >>> interactive.belief_after_votes(update, [5, 4, 4.5], tau_0=4)
+    A figure with controls
     """
     seen = slider("seen", "votes seen", min(3, len(votes)), 0, len(votes))
     firmness = slider("firmness", "prior precision τ₀", tau_0, 1, 40)

@@ -29,8 +29,26 @@ def learning_curves(
 ) -> Figure:
     """Draw one run's curves beside the last validation RMSE of every run.
 
-    `runs[rate, penalty]` has the columns `training` and `validation` and a row for
-    each epoch, or is None if it diverged. The controls start at `rate` and `penalty`.
+    Parameters
+    ----------
+    runs : dict from (rate, penalty) to a DataFrame, or to None if it diverged
+        Each has the columns `training` and `validation`, and a row for each epoch.
+    baseline : float
+        The RMSE to beat.
+    rate, penalty : float
+        Where the controls start.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from factorbook import interactive
+    >>> run = pd.DataFrame({"training": [1.0, 0.8], "validation": [1.0, 0.9]})
+    >>> interactive.learning_curves({(0.1, 5): run, (1, 5): None}, 0.95, 0.1, 5)
+    A figure with controls
     """
     rates, penalties = (sorted(set(values)) for values in zip(*runs, strict=True))
     n_epochs = max(len(run) for run in runs.values() if run is not None)

@@ -30,7 +30,26 @@ CONFIG = {
 
 
 class Figure:
-    """Make it a cell's last expression to show it. `spec` is its Vega-Lite."""
+    """A chart with controls. Make it a cell's last expression to show it.
+
+    Parameters
+    ----------
+    panels : Altair charts, shown two abreast
+    parameters : the controls, and any values that the panels read
+
+    Attributes
+    ----------
+    spec : dict
+        Its Vega-Lite.
+
+    Examples
+    --------
+    >>> import altair as alt
+    >>> from factorbook import interactive
+    >>> dots = alt.Chart(alt.sequence(0, 5, as_="i")).mark_point().encode(x="i:Q")
+    >>> interactive.Figure([dots], []).spec["columns"]
+    2
+    """
 
     def __init__(self, panels: list[Any], parameters: list[alt.Parameter]) -> None:
         sized = [panel.properties(width=WIDTH, height=HEIGHT) for panel in panels]
@@ -47,7 +66,12 @@ class Figure:
         }
 
     def still(self) -> bytes:
-        """Return a PNG of the figure, with its controls at their defaults."""
+        """Return a PNG of the figure, with its controls at their defaults.
+
+        Returns
+        -------
+        bytes
+        """
         return vl_convert.vegalite_to_png(self.spec, VEGA_LITE, scale=1.25)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:

@@ -34,9 +34,30 @@ def film_map(
 ) -> Figure:
     """Draw every film, and pick out the first whose title contains the search.
 
-    `counts` are the films' numbers of ratings, `draws` their places on the map as
-    (draw, film, 2), and `similarity` a (film, film) matrix. The ring round a film holds
-    90% of a Normal that has the mean and the covariance of its draws.
+    The ring round a film holds 90% of a Normal that has the mean and the covariance
+    of its draws.
+
+    Parameters
+    ----------
+    titles, counts : each film's title, and its number of ratings
+    draws : array of shape (draws, films, 2)
+        The films' places on the map.
+    similarity : array of shape (films, films)
+    search : str
+        What the search box starts with.
+    n_neighbours : int
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from factorbook import interactive
+    >>> draws = np.random.default_rng(0).normal(size=(9, 2, 2))
+    >>> interactive.film_map(["Jaws", "Up"], [20, 10], draws, np.eye(2), "up")
+    A figure with controls
     """
     alike = similarity - np.diag(np.full(len(titles), np.inf))
     nearest = np.argsort(-alike, axis=1, kind="stable")[:, :-1][:, :n_neighbours]

@@ -29,8 +29,25 @@ def screening(
 ) -> Figure:
     """Draw the people with a reactive screen, and the posterior against prevalence.
 
-    `posterior(prevalence, sensitivity, false_positive_rate)` is called with the
-    sliders in place of numbers, so it may use only + − × and ÷.
+    Parameters
+    ----------
+    posterior : function of the three chances below
+        It is called with the sliders in place of numbers, so it may use only + − ×
+        and ÷.
+    prevalence, sensitivity, false_positive_rate : float
+        Where the sliders start.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> from factorbook import interactive
+    >>> def posterior(prior, hit, false_alarm):
+    ...     return prior * hit / (prior * hit + (1 - prior) * false_alarm)
+    >>> interactive.screening(posterior, 0.0003, 0.99, 0.001)
+    A figure with controls
     """
     sliders = [
         slider("cases", "prevalence, per 10,000", round(prevalence * 1e4), 1, 200),

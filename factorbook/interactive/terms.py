@@ -23,8 +23,25 @@ def prediction_terms(
 ) -> Figure:
     """Draw the sum w0 + a + b + u·v for a chosen user and film, and their factors.
 
-    Each row of `users` and of `films` holds a weight and then the factors. The indexes
-    fill the two menus, which start at `user` and `film`.
+    Parameters
+    ----------
+    w0 : float
+    users, films : DataFrames
+        Each row holds a weight and then the factors. The indexes fill the two menus.
+    user, film : where the menus start
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from factorbook import interactive
+    >>> users = pd.DataFrame([[0.2, 0.5, -0.1]], [7])
+    >>> films = pd.DataFrame([[0.4, 0.3, 0.8]], ["Jaws"])
+    >>> interactive.prediction_terms(3.5, users, films, 7, "Jaws")
+    A figure with controls
     """
     users, films = users.sort_index(), films.sort_index()
     rank = users.shape[1] - 1

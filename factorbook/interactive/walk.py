@@ -28,9 +28,32 @@ def metropolis_walk(
 ) -> Figure:
     """Draw one step on the hill, the histogram so far, and the trace so far.
 
-    `walks[size]` has a row for each step, with the position `before` it, the
-    `proposal`, its `chance` of being accepted and the position `after`. `density` is
-    the exact posterior on an even grid. The controls start at `size` and `step`.
+    Parameters
+    ----------
+    walks : dict from a step size to a DataFrame
+        It has a row for each step, with the position `before` it, the `proposal`, its
+        `chance` of being accepted and the position `after`.
+    density : Series
+        The exact posterior, indexed by an even grid.
+    size, step : where the controls start
+
+    Returns
+    -------
+    Figure
+
+    References
+    ----------
+    Metropolis and others (1953), *Equation of state calculations by fast computing
+    machines*.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from factorbook import interactive
+    >>> step = {"before": [3], "proposal": [4], "chance": [1], "after": [4]}
+    >>> density = pd.Series([0.2, 0.6, 0.2], [3, 4, 5])
+    >>> interactive.metropolis_walk({1: pd.DataFrame(step)}, density, size=1, step=1)
+    A figure with controls
     """
     table = np.array([walk[COLUMNS] for walk in walks.values()], dtype=float)
     accepted = table[..., 3] != table[..., 0]

@@ -84,7 +84,7 @@ def chains_to_arviz(models: Sequence[GibbsFM], X: Table | None = None) -> "xr.Da
     >>> X, y = train[["user", "item"]], train["rating"]
     >>> traces = fb.chains_to_arviz(fb.fit_chains(fb.GibbsFM(), X, y), test[:5])
     >>> dict(traces.posterior["prediction"].sizes)
-    {'chain': 4, 'draw': 170, 'row': 5}
+    {'chain': 4, 'draw': 175, 'row': 5}
     """
     for model in models:
         check_is_fitted(model)

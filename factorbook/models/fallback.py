@@ -25,8 +25,8 @@ from factorbook.models.solvers.sweeper import Sweeper
 from factorbook.models.tuning import LADDER, is_clear_gain, make_folds
 
 FEW_ROWS = 1000
-# Both are 0 for a Normal. In simulations, factors began to do harm a little past them.
-MOST_SKEW, MOST_KURTOSIS = 1.0, 2.0
+# Both are 0 for a Normal. Past these, factors did harm on skewed and sparse sets.
+MOST_SKEW, MOST_KURTOSIS = 1.0, 1.3
 TRIAL_SWEEPS, STANDARD_ERRORS = 60, 2
 # The check has a seed of its own, so that all the chains of one model agree on it.
 SEED = 0
@@ -48,7 +48,7 @@ class Plan(NamedTuple):
 def choose_plan(
     data: TrainingSet, design: Design, fields: Fields, rank: int, n_threads: int
 ) -> Plan:
-    """Return the whole model, unless it is in doubt and does not clearly beat offsets."""
+    """Return the whole model, unless it is in doubt and fails to beat offsets."""
     whole, is_few = Plan(rank), len(data.y) < FEW_ROWS
     is_plain = data.weights is None
     if not np.ptp(data.y) or (

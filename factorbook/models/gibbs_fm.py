@@ -52,7 +52,7 @@ class GibbsFM(FactorizationMachine):
     rank : int
         The number of factors in each v_j.
     n_iter : int
-        The number of sweeps. The first 15% are warm-up, and are not kept.
+        The number of sweeps. The first eighth are warm-up, and are not kept.
     draws_mb : float
         The most megabytes that the kept draws may fill. If they would fill more,
         only every third, ninth, ... sweep is kept.

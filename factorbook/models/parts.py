@@ -23,7 +23,7 @@ class Parts(NamedTuple):
     vectors: np.ndarray
 
     def plus(self, blocks: np.ndarray) -> "Parts":
-        """Add one more id to each row: a weight and factors, by ([row,] draw, entry)."""
+        """Add an id to each row: its weight and factors, by ([row,] draw, entry)."""
         weights, factors = blocks[..., 0], blocks[..., 1:].astype(self.vectors.dtype)
         pairs = np.einsum("...f,...f->...", self.vectors, factors)
         return Parts(self.offsets + weights + pairs, self.vectors + factors)

@@ -73,7 +73,7 @@ class Posterior:
     def predict(
         self, X: sparse.csr_array, table: pd.DataFrame, n_threads: int
     ) -> Floats:
-        """Return ŷ's mean. It is linear in each block, so an unknown one is its mean."""
+        """Return ŷ's mean, for which an unknown block may be replaced by its own."""
         return self._summarise(
             X, table, n_threads, self._prior_mean, lambda y: y.mean(axis=0)
         )

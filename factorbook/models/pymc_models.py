@@ -21,7 +21,33 @@ def lognormal_model(
     tau_1: float = 5,
     rank: int = 10,
 ) -> pm.Model:
-    """Recipe B: r ~ LogNormal(u·v, precision tau_1); factors have precision tau_0."""
+    """Recipe B: r ~ LogNormal(u·v, precision tau_1); factors have precision tau_0.
+
+    Parameters
+    ----------
+    user, item : positions, of shape (n,)
+    r : n ratings, all positive
+    shape : the numbers of users and of items
+    tau_0, tau_1 : float
+    rank : int
+
+    Returns
+    -------
+    pymc.Model
+
+    References
+    ----------
+    Salakhutdinov and Mnih (2008), *Bayesian probabilistic matrix factorization using
+    Markov chain Monte Carlo*, for the Normal model that this one varies.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from factorbook.models.pymc_models import lognormal_model
+    >>> user, item, r = np.array([0, 1]), np.array([0, 0]), np.array([4.0, 2.5])
+    >>> [unknown.name for unknown in lognormal_model(user, item, r, (2, 1)).free_RVs]
+    ['U', 'V']
+    """
     _check_positions(user, item)
     if not np.all(r > 0):
         raise ValueError(f"Log-normal ratings must be positive, got {np.min(r)}.")
@@ -41,7 +67,34 @@ def stars_model(
     tau_0: float = 8,
     rank: int = 10,
 ) -> pm.Model:
-    """Offsets plus factors give z; each of nine half stars is won with odds exp z."""
+    """Offsets plus factors give z; each of nine half stars is won with odds exp z.
+
+    Parameters
+    ----------
+    user, item : positions, of shape (n,)
+    r : n ratings, from 0.5 to 5 in halves
+    shape : the numbers of users and of items
+    tau_0 : float
+        The factors' precision.
+    rank : int
+
+    Returns
+    -------
+    pymc.Model
+
+    References
+    ----------
+    Salakhutdinov and Mnih (2008), *Bayesian probabilistic matrix factorization using
+    Markov chain Monte Carlo*, for the Normal model that this one varies.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from factorbook.models.pymc_models import stars_model
+    >>> user, item, r = np.array([0, 1]), np.array([0, 0]), np.array([4.0, 2.5])
+    >>> [unknown.name for unknown in stars_model(user, item, r, (2, 1)).free_RVs]
+    ['mu', 'a', 'b', 'U', 'V']
+    """
     _check_positions(user, item)
     steps = 2 * r - 1
     if (off_scale := r[~np.isin(steps, range(10))]).size:
@@ -59,7 +112,27 @@ def stars_model(
 
 
 def z_draws(posterior: xr.DataTree, user: Positions, item: Positions) -> Floats:
-    """Return z for the given pairs, with the axes (chain, draw, pair)."""
+    """Return each draw's z for some pairs.
+
+    Parameters
+    ----------
+    posterior : the `posterior` of a trace of either model
+    user, item : positions, of shape (n,)
+
+    Returns
+    -------
+    array of shape (chains, draws, n)
+
+    Examples
+    --------
+    >>> import arviz as az
+    >>> import numpy as np
+    >>> from factorbook.models.pymc_models import z_draws
+    >>> draws = {"U": np.ones((4, 9, 2, 3)), "V": np.ones((4, 9, 1, 3))}
+    >>> trace = az.from_dict({"posterior": draws})
+    >>> z_draws(trace.posterior, np.array([0, 1]), np.array([0, 0])).shape
+    (4, 9, 2)
+    """
     _check_positions(user, item)
     U, V = posterior["U"].to_numpy(), posterior["V"].to_numpy()
     z = np.zeros((*U.shape[:2], len(user)))
@@ -72,7 +145,22 @@ def z_draws(posterior: xr.DataTree, user: Positions, item: Positions) -> Floats:
 
 
 def expected_stars(z: Floats) -> Floats:
-    """Return the mean rating that `stars_model` gives to z."""
+    """Return the mean rating that `stars_model` gives to z.
+
+    Parameters
+    ----------
+    z : array
+
+    Returns
+    -------
+    array of the same shape
+
+    Examples
+    --------
+    >>> from factorbook.models.pymc_models import expected_stars
+    >>> print(expected_stars(0.0))
+    2.75
+    """
     return 0.5 + 4.5 * expit(z)
 
 

@@ -82,7 +82,8 @@ def recommend(
     fitted = model.model if isinstance(model, NewUser) else model
     catalogue = _catalogue(fitted, ratings, items)
     item = catalogue.roles.item
-    if level is not None and fitted.posterior_ is None:
+    interval = getattr(model, "predict_interval", None)
+    if level is not None and interval is None:
         raise ValueError(f"{type(fitted).__name__} has no intervals. Use GibbsFM.")
     if isinstance(model, NewUser):
         if user is not None:
@@ -107,10 +108,10 @@ def recommend(
     rows = catalogue.items.iloc[best].merge(about, how="cross")
     found = pd.DataFrame({"item": rows[item].to_numpy()})
     found["score"] = scores[best].clip(*fitted.rating_range_)
-    if level is not None:
+    if level is not None and interval is not None:
         found[["low", "high"]] = np.nan
         if len(best):
-            found["low"], found["high"] = model.predict_interval(rows, level)
+            found["low"], found["high"] = interval(rows, level)
     return found
 
 
@@ -203,7 +204,8 @@ def _catalogue(
     if low == high:
         raise ValueError(
             f"Every rating is {low:g}, so a model of ratings cannot tell the items "
-            "apart. These are choices, such as clicks: rank them with fb.most_popular."
+            "apart. These are choices, such as clicks: rank them by how often they are "
+            "chosen, as fb.most_popular does."
         )
     catalogue = Catalogue(ratings, roles, items)
     warn_if_unknown(catalogue.items, {roles.item: model.vocabularies()[roles.item]})

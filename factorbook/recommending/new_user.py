@@ -121,7 +121,7 @@ def fold_in(
     >>> model = fb.GibbsFM().fit(train[["user", "item"]], train["rating"])
     >>> me = fb.fold_in(model, {"item": [1, 260, 296], "rating": [2, 5, 4.5]})
     >>> me.predict_draws({"item": [1196, 1210]}).shape
-    (170, 2)
+    (175, 2)
     """
     roles, table = roles_of(model), _checked(model, ratings)
     # By draw and row, the prediction is g + H · block.

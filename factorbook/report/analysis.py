@@ -1,14 +1,18 @@
 """The numbers of the report."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import get_tags
 
 from factorbook.data.outliers import plausible_range
 from factorbook.data.splits import split_random
-from factorbook.evaluation import rmse, rmse_difference
+from factorbook.evaluation.calibration import coverage
+from factorbook.evaluation.errors import rmse, rmse_difference
 from factorbook.models.als_fm import AlsFM
+from factorbook.models.base import RatingModel
 from factorbook.models.baseline import Baseline
 from factorbook.models.gibbs_fm import GibbsFM
 from factorbook.models.masked_nmf import MaskedNMF
@@ -22,20 +26,22 @@ MOST_FOR_COVERAGE = 4000
 
 @dataclass(frozen=True)
 class Comparison:
-    """Each model's `rmse`, and its `difference` from the baseline's, with limits."""
+    """Each model's `rmse`, and its `difference` from the baseline's, with limits.
+
+    `failures` says why each model that is missing could not be fitted.
+    """
 
     n_train: int
     n_test: int
     scores: pd.DataFrame
-    coverage: pd.DataFrame
+    coverage: pd.DataFrame | None
     by_user: bool
+    failures: dict[str, str]
 
 
 def find_outliers(ratings: pd.DataFrame) -> pd.Series:
-    """Mark the suspected outliers. The test set has no say in the limits."""
-    is_large = len(ratings) >= LEAST_TO_SPLIT
-    judges = split_random(ratings)[0] if is_large else ratings
-    return ~ratings["rating"].between(*plausible_range(judges["rating"]))
+    """Mark the suspected outliers."""
+    return ~ratings["rating"].between(*plausible_range(ratings["rating"]))
 
 
 def compare_models(ratings: pd.DataFrame, left_out: pd.Series) -> Comparison | None:
@@ -46,12 +52,17 @@ def compare_models(ratings: pd.DataFrame, left_out: pd.Series) -> Comparison | N
     if len(test) < 2:
         return None
     gibbs = GibbsFM()
-    models = [Baseline(), MaskedNMF(), SgdFM(), AlsFM(), gibbs]
-    guesses = {"the mean": np.full(len(test), train["rating"].mean())}
-    for model in progress(models, "models"):
-        if not isinstance(model, MaskedNMF) or train["rating"].min() >= 0:
-            model.fit(train[IDS], train["rating"])
-            guesses[type(model).__name__] = model.predict(test[IDS])
+    guesses = {
+        "the mean": np.full(len(test), train["rating"].mean()),
+        "Baseline": Baseline().fit(train[IDS], train["rating"]).predict(test[IDS]),
+    }
+    failures = {}
+    for model in progress([MaskedNMF(), SgdFM(), AlsFM(), gibbs], "models"):
+        name = type(model).__name__
+        if failure := fit_or_explain(model, train):
+            failures[name] = failure
+        else:
+            guesses[name] = model.predict(test[IDS])
 
     r, by_user = test["rating"], test["user"].nunique() >= LEAST_USERS_TO_RESAMPLE
     groups = test["user"] if by_user else None
@@ -64,16 +75,21 @@ def compare_models(ratings: pd.DataFrame, left_out: pd.Series) -> Comparison | N
         ["rmse", "difference", "low", "high"],
     )
     some = test.sample(min(len(test), MOST_FOR_COVERAGE), random_state=0)
-    intervals = [gibbs.predict_interval(some[IDS], level) for level in LEVELS]
-    coverage = pd.DataFrame(
-        [
-            [some["rating"].between(*ends).mean(), np.ptp(ends, axis=0).mean()]
-            for ends in intervals
-        ],
-        LEVELS,
-        ["observed", "width"],
-    )
-    return Comparison(len(train), len(test), scores, coverage, by_user)
+    interval_at, covered = partial(gibbs.predict_interval, some[IDS]), None
+    if "GibbsFM" in guesses:
+        covered = coverage(some["rating"], interval_at, LEVELS)
+    return Comparison(len(train), len(test), scores, covered, by_user, failures)
+
+
+def fit_or_explain(model: RatingModel, ratings: pd.DataFrame) -> str | None:
+    """Fit the model, or say why not. One model's failure must not cost the report."""
+    if get_tags(model).target_tags.positive_only and ratings["rating"].min() < 0:
+        return "It cannot fit negative ratings."
+    try:
+        model.fit(ratings[IDS], ratings["rating"])
+    except (ValueError, ArithmeticError, MemoryError) as error:
+        return str(error)
+    return None
 
 
 def verdict(comparison: Comparison | None) -> str:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from factorbook.data.reading.headers import NAMES, plain
+from factorbook.features.names import NAMES, plain
 
 
 def with_titles(rows: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:

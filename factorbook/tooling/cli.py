@@ -98,9 +98,11 @@ def _add_file_options(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "file", type=Path, metavar="FILE", help="CSV, TSV, Excel or Parquet"
     )
-    command.add_argument(
-        "--keep-outliers", action="store_true", help="use the suspected outliers too"
+    outliers = command.add_mutually_exclusive_group().add_argument
+    outliers(
+        "--keep-outliers", action="store_true", help="use ratings far off the scale"
     )
+    outliers("--drop-outliers", action="store_true", help="leave such ratings out")
     add = command.add_argument_group(
         "if the file leaves something in doubt"
     ).add_argument

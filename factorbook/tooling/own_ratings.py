@@ -1,6 +1,7 @@
 """`factorbook report` and `factorbook recommend`."""
 
 import re
+import shlex
 import sys
 import warnings
 from argparse import Namespace
@@ -10,25 +11,13 @@ from typing import Any
 import pandas as pd
 
 import factorbook as fb
+from factorbook.data.reading.read import read_with_places
 from factorbook.files import check_destination, replacing
+from factorbook.options import Option, OptionError
 from factorbook.report.analysis import IDS, find_outliers
 from factorbook.report.titles import with_titles
 
-# `--user` already means "whose list", so the columns' flags have longer names.
-FLAGS = {
-    'layout="wide"': "--wide",
-    "user=False": "--user-column none",
-    "timestamp=False": "--timestamp-column none",
-    "dayfirst=True or False": "--dayfirst or --no-dayfirst",
-    **{
-        f"{role}=": f"--{role}-column "
-        for role in ("user", "item", "rating", "timestamp")
-    },
-    **{
-        f"{name}=": f"--{name} "
-        for name in ("ignore", "sheet", "sep", "decimal", "encoding")
-    },
-}
+COLUMNS = ("user", "item", "rating", "timestamp")
 
 
 def report(options: Namespace) -> int:
@@ -43,7 +32,7 @@ def report(options: Namespace) -> int:
     check_destination(out)
     ratings = _read(options)
     _say(f"Read {len(ratings):,} ratings. Fitting the models...")
-    page = render_report(ratings, options.file.name, options.keep_outliers)
+    page = render_report(ratings, options.file.name, options.drop_outliers)
     with replacing(out) as file:
         file.write(page.encode(errors="replace"))
     print(f"The report is written. Open {out.resolve().as_uri()}")
@@ -55,9 +44,9 @@ def recommend(options: Namespace) -> int:
     if options.n < 1:
         raise ValueError(f"-n must be at least 1, got {options.n}.")
     ratings = _read(options)
-    left_out = find_outliers(ratings) & (not options.keep_outliers)
+    left_out = find_outliers(ratings) & options.drop_outliers
     if left_out.any():
-        _say(f"Suspected outliers, left out: {left_out.sum():,} (see --keep-outliers).")
+        _say(f"Suspected outliers, left out: {left_out.sum():,}.")
     kept = ratings[~left_out]
     model = fb.GibbsFM().fit(kept[IDS], kept["rating"])
     user, users = options.user.strip(), kept["user"].unique()
@@ -69,8 +58,6 @@ def recommend(options: Namespace) -> int:
         )
     with warnings.catch_warnings(action="ignore", category=fb.UnknownUserWarning):
         found = fb.recommend(model, ratings, user, options.n, level=0.9)
-    if kept["rating"].nunique() == 1:
-        _say("Every rating is the same, so the order of this list means nothing.")
     if found.empty:
         _say("This user has rated every item.")
         return 0
@@ -80,22 +67,48 @@ def recommend(options: Namespace) -> int:
 
 
 def _read(options: Namespace) -> pd.DataFrame:
+    """Read the file, and stop at a suspected outlier unless a flag says what to do."""
     columns: dict[str, Any] = {
         role: False if (name := getattr(options, f"{role}_column")) == "none" else name
-        for role in ("user", "item", "rating", "timestamp")
+        for role in COLUMNS
     }
     others = ("ignore", "sheet", "decimal", "dayfirst", "encoding")
     try:
-        return fb.read_ratings(
+        ratings, place = read_with_places(
             options.file,
             layout="wide" if options.wide else "long",
+            choices=columns,
             sep="\t" if options.sep in ("tab", r"\t") else options.sep,
-            **columns,
             **{name: getattr(options, name) for name in others},
         )
-    except ValueError as error:
-        message = re.sub("|".join(FLAGS), lambda found: FLAGS[found[0]], str(error))
-        raise ValueError(re.sub(r" (?=[,.] |\.$| )", "", message)) from None
+    except OptionError as error:
+        raise ValueError(error.spelled(_as_flag)) from None
+
+    is_outlier = find_outliers(ratings)
+    if is_outlier.any() and not (options.keep_outliers or options.drop_outliers):
+        first, rest = int(is_outlier.argmax()), ratings["rating"][~is_outlier]
+        n_more = is_outlier.sum() - 1
+        raise ValueError(
+            f"{options.file.name}: In {place(first)}, the rating "
+            f"{ratings['rating'][first]:g} of {ratings['item'][first]!r} is far from "
+            f"the rest, which run from {rest.min():g} to {rest.max():g}. "
+            + f"Others like it: {n_more:,}. "
+            * bool(n_more)
+            + "Mend the file, or say --drop-outliers to leave such ratings out, or "
+            "--keep-outliers if they are real."
+        )
+    return ratings
+
+
+def _as_flag(option: Option) -> str:
+    name, value = option.name, option.value
+    if name == "layout":
+        return f"--{value}"
+    if name in COLUMNS:  # `--user` already means "whose list"
+        name, value = f"{name}-column", "none" if value is False else value
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    return f"--{name}" if value is None else f"--{name} {shlex.quote(str(value))}"
 
 
 def _printable(cell: object) -> object:

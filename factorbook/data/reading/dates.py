@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from factorbook.data.reading.grid import Grid
 from factorbook.data.reading.values import is_nothing, refuse
+from factorbook.options import Option
 
 DAY_AND_MONTH = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d\d)\b"
 HAS_A_DATE = r"\d+[./-] ?\d+[./-] ?\d+|[A-Za-z]{3}.*\d+\D+\d+|\d+\W*[A-Za-z]{3,}\W*\d+"
@@ -31,7 +32,8 @@ def times_in(cells: pd.Series, grid: Grid, dayfirst: bool | None) -> pd.Series:
         filled,
         times.isna(),
         grid,
-        "is not a date. To keep it as text, say timestamp=False",
+        "is not a date. To keep it as text, say ",
+        Option("timestamp", False),
     )
     return times.reindex(cells.index)
 
@@ -61,7 +63,8 @@ def _from_words(cells: pd.Series, grid: Grid, dayfirst: bool | None) -> pd.Serie
         if not dayfirst and not (second > 12).any():
             refuse(
                 distinct, first.notna() & (first != second), grid,
-                "could start with the day or the month. Say dayfirst=True or False",
+                "could start with the day or the month. Say ",
+                Option("dayfirst", True), " or ", Option("dayfirst", False),
             )  # fmt: skip
     order = "day" if dayfirst else "month"
     is_impossible = (second if dayfirst else first) > 12

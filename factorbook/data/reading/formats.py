@@ -11,6 +11,7 @@ from python_calamine import CalamineError
 
 from factorbook.data.reading.grid import Grid, TableGrid, check_size
 from factorbook.data.reading.text import TextGrid
+from factorbook.options import Option, OptionError
 
 PARQUET, ZIP, OLD_EXCEL = b"PAR1", b"PK\3\4", b"\xd0\xcf\x11\xe0"
 # A spreadsheet keeps 15 digits of a number.
@@ -56,7 +57,9 @@ def _spreadsheet(path: Path, sheet: str | None) -> Grid:
     tables = [name for name in filled if min(sheets[name].shape) > 1] or filled
     if sheet not in filled and (sheet is not None or len(tables) > 1):
         absent = "" if sheet is None else f", and none called {sheet!r}"
-        raise ValueError(f"It has the sheets {filled}{absent}. Name one with sheet=.")
+        raise OptionError(
+            f"It has the sheets {filled}{absent}. Name one with ", Option("sheet"), "."
+        )
     return TableGrid(sheets[sheet or tables[0]].map(_as_shown))
 
 

@@ -6,51 +6,18 @@ from collections.abc import Mapping
 import pandas as pd
 
 from factorbook.data.reading.values import NUMBER, is_nothing
+from factorbook.features.names import NAMES, plain
+from factorbook.options import Option, OptionError
 
 type Choice = str | int | bool | None
 
-_PEOPLE = (
-    "user customer member person student respondent reviewer rater participant viewer"
-)
-_THINGS = "item movie film product book song track game show anime joke"
-# A column with a name from an earlier list is preferred to one from a later.
-NAMES = {
-    "user": [
-        ["uid", *(f"{word}id" for word in _PEOPLE.split())],
-        ["username", *_PEOPLE.split(), *(f"{word}name" for word in _PEOPLE.split())],
-        ["name", "yourname", "fullname"],
-    ],
-    "item": [
-        ["iid", "isbn", "asin", *(f"{word}id" for word in _THINGS.split())],
-        _THINGS.split(),
-        ["title", *(w + end for w in _THINGS.split() for end in ("title", "name"))],
-    ],
-    "rating": [
-        [
-            "rating",
-            "ratings",
-            "score",
-            "stars",
-            "starrating",
-            "userrating",
-            "bookrating",
-        ],
-    ],
-    "timestamp": [
-        ["timestamp", "datetime", "ratedat", "ratedon", "daterated", "ratingdate"],
-        ["date"],
-        ["time"],
-    ],
-}
 ROLES = ["user", "item", "rating"]
+WIDE = Option("layout", "wide")
 WIDE_HINT = (
-    'If it has a row for each person and a column for each item, say layout="wide".'
+    "If it has a row for each person and a column for each item, say ",
+    WIDE,
+    ".",
 )
-
-
-def plain(name: object) -> str:
-    """Reduce "Movie ID" or "Rating (1-5)" to its letters."""
-    return re.sub(r"\(.*\)|[\W_]", "", str(name)).casefold()
 
 
 def find_column(role: str, names: list[str], choice: Choice) -> int | None:
@@ -66,13 +33,15 @@ def find_column(role: str, names: list[str], choice: Choice) -> int | None:
         if not found and str(choice) in map(str, range(1, len(names) + 1)):
             return int(choice) - 1
         if not found:
-            raise ValueError(f"{role}={choice!r} is not among {listing(names)}.")
+            raise OptionError(Option(role, choice), f" is not among {listing(names)}.")
     else:
         tiers = ([i for i, n in enumerate(names) if plain(n) in t] for t in NAMES[role])
         found = next((tier for tier in tiers if tier), [])
     if len(found) > 1:
         options = " or ".join(f"{names[i]!r} (column {i + 1})" for i in found)
-        raise ValueError(f"The {role} could be {options}. Choose one with {role}=.")
+        raise OptionError(
+            f"The {role} could be {options}. Choose one with ", Option(role), "."
+        )
     return found[0] if found else None
 
 
@@ -94,9 +63,10 @@ def find_long_header(
     full = [i for i, row in enumerate(head) if sum(map(bool, row)) >= len(ROLES)]
     if not full:
         first = next((row for row in head if any(row)), [])
-        raise ValueError(
+        raise OptionError(
             f"It needs columns for the user, the item and the rating, and has only "
-            f"{listing(first)}. {WIDE_HINT}"
+            f"{listing(first)}. ",
+            *WIDE_HINT,
         )
     for i in full:
         if sum(bool(names & set(map(plain, head[i]))) for names in known) >= 2:

@@ -12,6 +12,8 @@ from factorbook.data.reading.headers import (
 )
 from factorbook.data.reading.reader import Reader
 from factorbook.data.reading.values import checked_ids, other_column, ratings_in
+from factorbook.features.names import plain
+from factorbook.options import Option, OptionError, listed
 
 CLOCK = r"(\d{1,2}:\d\d(:\d\d)?( ?[AaPp][Mm])?)?"
 
@@ -27,9 +29,12 @@ class LongReader(Reader):
         if self.choices["item"] is None and headers.looks_wide(
             *map(columns.get, ROLES)
         ):
-            raise ValueError(
-                f"No user has two rows, and the items look like ratings. {WIDE_HINT} "
-                f"If not, confirm it with item={at['item'] + 1}."
+            raise OptionError(
+                "No user has two rows, and the items look like ratings. ",
+                *WIDE_HINT,
+                " If not, confirm it with ",
+                Option("item", at["item"] + 1),
+                ".",
             )
 
         ratings = ratings_in(columns["rating"], self.grid, self.decimal)
@@ -56,7 +61,7 @@ class LongReader(Reader):
         self, dates: pd.Series, cells: pd.DataFrame, names: list[str]
     ) -> pd.Series:
         """Read the dates, with the time of day if that has a column of its own."""
-        clocks = [cells[i] for i in cells if headers.plain(names[i]) == "time"]
+        clocks = [cells[i] for i in cells if plain(names[i]) == "time"]
         if (
             clocks
             and clocks[0].str.fullmatch(CLOCK).all()
@@ -75,11 +80,12 @@ class LongReader(Reader):
     def _roles(self, cells: pd.DataFrame, names: list[str]) -> dict[str, int]:
         at = self._find_columns(names)
         if missing := [role for role in ROLES if role not in at]:
-            raise ValueError(
+            raise OptionError(
                 f"Cannot tell which of {listing(names)} is the "
-                f"{' or the '.join(missing)}. "
-                f"Choose with {', '.join(f'{role}=' for role in missing)}, by name or "
-                f"by number. {WIDE_HINT}"
+                f"{' or the '.join(missing)}. Choose with ",
+                *listed(map(Option, missing)),
+                ", by name or by number. ",
+                *WIDE_HINT,
             )
         if len(cells.columns) > len(at) or any(self.choices[r] for r in ROLES):
             taken = ", ".join(f"{names[i]!r} as the {role}" for role, i in at.items())
@@ -94,9 +100,12 @@ class LongReader(Reader):
             example = listing(
                 cells.iloc[0].reindex(range(len(names)), fill_value="").tolist()
             )
-            raise ValueError(
+            raise OptionError(
                 f"It has no header, and its first row has {example}. Give the columns' "
-                f"numbers with user=, item= and rating=. {WIDE_HINT}"
+                "numbers with ",
+                *listed(map(Option, ROLES)),
+                ". ",
+                *WIDE_HINT,
             )
         at = dict(zip([*ROLES, "timestamp"], cells, strict=False))
         if self.choices["timestamp"] is False:
@@ -104,10 +113,11 @@ class LongReader(Reader):
         elif (
             "timestamp" in at and cells[at["timestamp"]].str.fullmatch(r"\d{0,7}").all()
         ):
-            raise ValueError(
+            raise OptionError(
                 "It has no header, and its last column is not a date, so a decimal "
-                "comma may have split the ratings. If not, say user=1, item=2, "
-                "rating=3."
+                "comma may have split the ratings. If not, say ",
+                *listed(map(Option, ROLES, [1, 2, 3])),
+                ".",
             )
         self.notes.append(
             f"There is no header, so took the columns as {', '.join(at)}."

@@ -2,14 +2,15 @@
 
 import logging
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from factorbook.data.reading.headers import Choice
+from factorbook.data.reading.headers import WIDE, Choice
+from factorbook.options import Option, OptionError, pieces_of
 
 log = logging.getLogger("factorbook")
 
@@ -31,14 +32,14 @@ def read_ratings(
 ) -> pd.DataFrame:
     """Read a CSV, TSV, MovieLens, Excel or Parquet file: at most 2 GB and 50M rows.
 
-    Returns `user`, `item`, `rating`, then `timestamp` if there is one, then the
-    file's other columns. Ids are text, as typed. A row with no rating is left out.
+    Ids are text, as typed. A row with no rating is left out.
     Of a repeated user–item pair, the latest is kept: by timestamp, and then by its
     place in the file. What was left out or assumed is logged, and is listed in
     `attrs["notes"]`. Anything ambiguous is an error that names the option to use.
 
     Parameters
     ----------
+    path : str or Path
     layout : "long" or "wide"
         A row for each rating, or a row for each person and a column for each item.
     user, item, rating, timestamp : a column's name, or its number counting from 1
@@ -47,7 +48,37 @@ def read_ratings(
     sheet : the sheet of a workbook that has several
     sep, decimal, dayfirst, encoding
         Needed only if the file leaves them in doubt.
+
+    Returns
+    -------
+    DataFrame: `user`, `item`, `rating`, then `timestamp` if there is one, then the
+    file's other columns
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("club.csv").write_text("Member;Film;Stars\\n007;Alien;4,5\\n")
+    >>> fb.read_ratings("club.csv").to_dict("records")
+    [{'user': '007', 'item': 'Alien', 'rating': 4.5}]
     """
+    choices = {"user": user, "item": item, "rating": rating, "timestamp": timestamp}
+    return read_with_places(
+        path, layout, choices, ignore, sheet, sep, decimal, dayfirst, encoding
+    )[0]
+
+
+def read_with_places(
+    path: str | os.PathLike[str],
+    layout: str,
+    choices: Mapping[str, Choice],
+    ignore: Collection[str | int],
+    sheet: str | None,
+    sep: str | None,
+    decimal: str | None,
+    dayfirst: bool | None,
+    encoding: str | None,
+) -> tuple[pd.DataFrame, Callable[[int], str]]:
+    """Return the ratings, and a function that says where the n-th is in the file."""
     # These load four parsers, which `import factorbook` should not wait for.
     from factorbook.data.reading.formats import open_grid
     from factorbook.data.reading.long import LongReader
@@ -56,11 +87,12 @@ def read_ratings(
     if layout not in ("long", "wide"):
         raise ValueError(f'layout must be "long" or "wide", got {layout!r}.')
     if decimal not in (None, ".", ","):
-        raise ValueError(f'decimal must be "." or ",", got {decimal!r}.')
-    if layout == "wide" and (item is not None or rating is not None):
-        raise ValueError('item= and rating= do not apply to layout="wide".')
+        raise OptionError(Option("decimal", decimal), ' must be "." or ",".')
+    if layout == "wide" and (choices["item"], choices["rating"]) != (None, None):
+        raise OptionError(
+            Option("item"), " and ", Option("rating"), " do not apply to ", WIDE, "."
+        )
     file = Path(path).expanduser()
-    choices = {"user": user, "item": item, "rating": rating, "timestamp": timestamp}
     ignore = [ignore] if isinstance(ignore, str | int) else ignore
     try:
         grid = open_grid(file, sep, encoding, sheet)
@@ -70,7 +102,7 @@ def read_ratings(
         if table.empty:
             raise ValueError("None of its rows has a rating.")
     except ValueError as error:
-        raise ValueError(f"{file.name or file}: {error}") from None
+        raise OptionError(f"{file.name or file}: ", *pieces_of(error)) from None
 
     (users, people), (items, things) = (
         pd.factorize(table[c]) for c in ("user", "item")
@@ -91,9 +123,9 @@ def read_ratings(
         table = table[~is_old]
     for note in reader.notes:
         log.warning("%s: %s", file.name, note)
-    table = table.reset_index(drop=True)
+    rows, table = table.index, table.reset_index(drop=True)
     table.attrs["notes"] = reader.notes
-    return table
+    return table, lambda n: grid.place(rows[n])
 
 
 def _superseded(table: pd.DataFrame, pair: np.ndarray) -> np.ndarray:

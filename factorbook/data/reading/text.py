@@ -13,6 +13,7 @@ from clevercsv import Detector
 from pyarrow import csv as arrow_csv
 
 from factorbook.data.reading.grid import HEAD_ROWS, Grid, check_size, tidy
+from factorbook.options import Option, OptionError
 
 SEPARATORS = [",", ";", "\t", "|"]
 # The parsers take one character, so MovieLens's "::" is replaced by this one.
@@ -114,9 +115,11 @@ def _decode(raw: bytes, encoding: str | None) -> str:
             raise ValueError(f"There is no encoding called {encoding!r}.") from error
     text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
-        raise ValueError(
+        raise OptionError(
             "It is not text, a spreadsheet or Parquet. Unpack it if it is compressed, "
-            'or name its encoding, as in encoding="utf-16-le".'
+            "or name its encoding, as in ",
+            Option("encoding", "utf-16-le"),
+            ".",
         )
     return text
 
@@ -128,7 +131,9 @@ def _separator(sample: str) -> str:
     dialect = Detector().detect(whole_lines, SEPARATORS, method="consistency")
     if dialect is None or not dialect.delimiter:
         first = sample.strip().partition("\n")[0][:60]
-        raise ValueError(
-            f"Cannot tell what separates the columns of {first!r}. Say so with sep=."
+        raise OptionError(
+            f"Cannot tell what separates the columns of {first!r}. Say so with ",
+            Option("sep"),
+            ".",
         )
     return dialect.delimiter

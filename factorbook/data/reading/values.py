@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from factorbook.data.reading.grid import Grid
+from factorbook.options import Option, OptionError, Piece
 
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 # What R, pandas, databases and Excel write for an empty cell.
@@ -13,16 +14,18 @@ NOTHING = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
 ROUNDED_ID = r"[0-9]\.[0-9]+[eE]\+[0-9][0-9]"
 
 
-def refuse(cells: pd.Series, is_bad: pd.Series, grid: Grid, problem: str) -> None:
+def refuse(cells: pd.Series, is_bad: pd.Series, grid: Grid, *problem: Piece) -> None:
     """Name the first bad cell, if there is one. `cells` is indexed by row."""
     if is_bad.any():
         first, n_more = int(is_bad.argmax()), int(is_bad.sum()) - 1
         is_unnamed = re.fullmatch(r"column \d+", str(cells.name))
         column = cells.name if is_unnamed else f"column {cells.name!r}"
         more = f" Other cells like it: {n_more:,}." if n_more else ""
-        raise ValueError(
+        raise OptionError(
             f"In {grid.place(cells.index[first])}, {column}, "
-            f"{cells.iloc[first][:60]!r} {problem}.{more}"
+            f"{cells.iloc[first][:60]!r} ",
+            *problem,
+            f".{more}",
         )
 
 
@@ -61,14 +64,16 @@ def ratings_in(cells: pd.Series, grid: Grid, decimal: str | None) -> pd.Series:
             distinct,
             text.str.contains(other),
             grid,
-            f"does not fit decimal={decimal!r}",
+            "does not fit ",
+            Option("decimal", decimal),
         )
     is_number = text.str.fullmatch(NUMBER)
     refuse(distinct, ~is_number, grid, "is not a number")
     if decimal is None:
         refuse(
             distinct, _is_ambiguous(text), grid,
-            'could have a decimal comma or a thousands comma. Say decimal="," or "."',
+            "could have a decimal comma or a thousands comma. Say ",
+            Option("decimal", ","), " or ", Option("decimal", "."),
         )  # fmt: skip
     numbers = _as_floats(text)
     refuse(distinct, ~np.isfinite(numbers), grid, "is too large a number")

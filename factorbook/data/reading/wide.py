@@ -12,6 +12,8 @@ from factorbook.data.reading.headers import (
 )
 from factorbook.data.reading.reader import Reader
 from factorbook.data.reading.values import checked_ids, other_column, ratings_in, refuse
+from factorbook.features.names import plain
+from factorbook.options import Option, OptionError, pieces_of
 
 SUMMARIES = ["average", "avg", "mean", "median", "total", "sum", "count"]
 
@@ -21,14 +23,16 @@ class WideReader(Reader):
         first = headers.find_wide_header(self.grid.head)
         cells, names = self._table(first, has_header=True)
         if all(find_column(role, names, None) is not None for role in ROLES[1:]):
-            raise ValueError(f'It has {listing(names)}, so leave out layout="wide".')
+            raise OptionError(
+                f"It has {listing(names)}, so leave out ", headers.WIDE, "."
+            )
         time = find_column("timestamp", names, self.choices["timestamp"])
         if time is not None and self.choices["timestamp"] is None:
             # A film can be called Time.
             time = None if cells[time].str.fullmatch(r"[-\d.,]{0,4}").all() else time
         rest = sorted(set(cells) - {time} - self._ignored(names))
         users = self._users(cells, names, rest)
-        is_summary = users.map(headers.plain).isin(SUMMARIES)
+        is_summary = users.map(plain).isin(SUMMARIES)
         if is_summary.any():
             self.notes.append(f"Summary rows, left out: {users[is_summary].tolist()}.")
             cells = cells[~is_summary]
@@ -42,8 +46,11 @@ class WideReader(Reader):
             try:
                 ratings = ratings_in(column, self.grid, self.decimal).dropna()
             except ValueError as error:
-                raise ValueError(
-                    f"{error} Mend or clear the cell, or skip the column with ignore=."
+                raise OptionError(
+                    *pieces_of(error),
+                    " Mend or clear the cell, or skip the column with ",
+                    Option("ignore"),
+                    ".",
                 ) from None
             columns.append(pd.DataFrame({"item": names[i], "rating": ratings}))
         if not columns:
@@ -71,9 +78,13 @@ class WideReader(Reader):
             if first.dtype == float and not (
                 first.is_unique and (first % 1 == 0).all()
             ):
-                raise ValueError(
+                raise OptionError(
                     f"Cannot tell which of {listing(names)} names the people. Choose "
-                    "it with user=, or say user=False to number the rows."
+                    "it with ",
+                    Option("user"),
+                    ", or say ",
+                    Option("user", False),
+                    " to number the rows.",
                 )
             self.notes.append(f"Took column {at + 1}, {names[at]!r}, as the user.")
         if at in rest:
@@ -87,11 +98,13 @@ def _check_items(table: pd.DataFrame, names: list[str]) -> None:
     off_scale = by_item.median() > 2 * max(by_item.max().quantile(0.5, "lower"), 5)
     suspects = {
         "appears twice": pd.Index(names)[pd.Index(names).duplicated()].tolist(),
-        "looks like a summary": [n for n in names if headers.plain(n) in SUMMARIES],
+        "looks like a summary": [n for n in names if plain(n) in SUMMARIES],
         "is not on the others' scale": off_scale.index[off_scale].tolist(),
     }
     for problem, found in suspects.items():
         if found:
-            raise ValueError(
-                f"The column {found[0]!r} {problem}. Mend it, or skip it with ignore=."
+            raise OptionError(
+                f"The column {found[0]!r} {problem}. Mend it, or skip it with ",
+                Option("ignore"),
+                ".",
             )

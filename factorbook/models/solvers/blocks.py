@@ -133,7 +133,7 @@ def update_blocks(
 def _set_noise(
     noise: Singles, systems: Singles, slot: int, theta: Singles, j: int, moves: Moves
 ) -> None:
-    """Choose the noise so that going 1 − ρ of the way to the solution makes the move."""
+    """Set the noise so that going 1 − ρ of the way to the solution makes the move."""
     d, rho, weight_rho = theta.shape[1], moves.rho[j], moves.weight_rho
     shrink = np.sqrt((1 + rho) / (1 - rho))
     slope = -systems[d, 0, slot]

@@ -12,7 +12,7 @@ from factorbook.models.solvers.gibbs import N_OPENING_SWEEPS, Draw, Sampler
 from factorbook.progress_bars import progress
 from factorbook.state import Arrays, State, as_array
 
-WARM_UP_SHARE = 0.15
+WARM_UP_SHARE = 1 / 8
 
 
 class Draws(NamedTuple):

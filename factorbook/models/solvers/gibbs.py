@@ -89,8 +89,8 @@ class Sampler:
             )
         if fixed_precision is None:
             beta = draw_rates(last.lam, rng)
-            sums = _field_sums(last.theta, self.field, len(beta))
-            m, lam = draw_priors(*sums, beta, rng)
+            size, sums, squares = _field_sums(last.theta, self.field, len(beta))
+            m, lam = draw_priors(size, sums, squares, beta, rng)
         else:
             m, lam = last.m, np.full_like(last.m, fixed_precision)
 
@@ -103,7 +103,7 @@ class Sampler:
 def opening_precision(counts: Positions) -> float:
     """Return a precision that factors can outgrow, with `counts` rows a column."""
     typical = np.average(counts, weights=counts + 1e-9)
-    return float(np.clip(2.5 * np.sqrt(typical), 1, 12))
+    return float(np.clip(2.5 * np.sqrt(typical), 1, 17))
 
 
 def draw_constant(n: float, left: float, tau: float, rng: np.random.Generator) -> float:

@@ -36,19 +36,9 @@ def run(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Return the points, each exercise's complaint, and any cell's error."""
     names = []
     for n, parts in enumerate(job["exercises"]):
-        exercise = Exercise(**parts)
-        check_code, check = exercise.check_parts
         names.append(f"exercise_{n}")
-        (folder / f"{names[-1]}.py").write_text(
-            TEST_FILE.format(
-                name=names[-1],
-                answers=exercise.answer_names,
-                check=check,
-                seed=job["seed"],
-                code="\n".join([exercise.setup, exercise.starter, check_code]),
-            ),
-            "utf-8",
-        )
+        source = source_of_test(Exercise(**parts), names[-1], job["seed"])
+        (folder / f"{names[-1]}.py").write_text(source, "utf-8")
     submission = folder / "submission.ipynb"
     cells = [nbformat.v4.new_code_cell(source) for source in job["cells"]]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), submission)
@@ -71,6 +61,18 @@ def run(job: dict[str, Any], folder: Path) -> dict[str, Any]:
         ],
         "problem": "".join(errors[:1])[:LONGEST_MESSAGE],
     }
+
+
+def source_of_test(exercise: Exercise, name: str, seed: int) -> str:
+    """Return an exercise's check as one of Otter's test files."""
+    check_code, check = exercise.check_parts
+    return TEST_FILE.format(
+        name=name,
+        answers=exercise.answer_names,
+        check=check,
+        seed=seed,
+        code="\n".join([exercise.setup, exercise.starter, check_code]),
+    )
 
 
 def _complaint_in(message: str) -> str:

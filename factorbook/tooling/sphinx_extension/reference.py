@@ -7,6 +7,10 @@ from importlib import import_module
 from sphinx.application import Sphinx
 
 MARKER = re.compile(r"<!-- document: (.+?) -->", re.DOTALL)
+INTERNAL = {
+    "blocks", "fit_pairs", "from_state", "get_state", "kinds", "parts", "saved_name",
+    "set_state", "transform_only", "user_prior", "vocabularies",
+}  # fmt: skip
 
 
 def setup(app: Sphinx) -> None:
@@ -19,8 +23,15 @@ def setup(app: Sphinx) -> None:
 def _skip_what_is_not_ours(
     app: Sphinx, kind: str, name: str, member: object, skip: bool, options: object
 ) -> bool:
-    """The methods that come from scikit-learn are described in its own reference."""
-    return skip or not str(getattr(member, "__module__", "")).startswith("factorbook")
+    """The methods that come from scikit-learn are described in its own reference.
+
+    Those that only the package calls are in the contributors' guide.
+    """
+    return (
+        skip
+        or name in INTERNAL
+        or not str(getattr(member, "__module__", "")).startswith("factorbook")
+    )
 
 
 def _expand_markers(app: Sphinx, docname: str, source: list[str]) -> None:
