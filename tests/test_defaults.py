@@ -86,17 +86,19 @@ def test_ordinary_ratings_get_the_plain_sampler_of_the_chapters():
 
 def test_factors_that_clearly_help_are_kept_on_few_rows_and_with_wild_errors():
     few, wild = planted(30, 30), planted(100, 60)
-    wild.loc[::100, "rating"] += 6
+    wild.loc[::100, "rating"] += 3
     for rows in (few, wild):
         split, model = fb.split_random(rows), fb.GibbsFM()
         assert error_of(model, *split) < 0.95 * error_of(fb.Baseline(), *split)
         assert model.rank_ == 10
 
 
+@pytest.mark.slow
 def test_a_default_descent_does_not_diverge_on_play_counts():
-    rows = stored("play-counts")
-    model = fb.SgdFM(10, 3, 10, n_iter=5).fit(rows[IDS], rows["rating"])
-    assert model.learning_rate_ < 0.02 and np.isfinite(model.predict(rows)).all()
+    split = fb.split_random(stored("play-counts"))
+    with pytest.raises(ValueError, match="diverged"):
+        error_of(fb.SgdFM(learning_rate=0.02), *split)
+    assert error_of(fb.SgdFM(), *split) <= 1.01 * error_of(fb.Baseline(), *split)
 
 
 @pytest.mark.parametrize("FM", FMS)

@@ -3,7 +3,7 @@
 import doctest
 import inspect
 import re
-from pkgutil import resolve_name
+from importlib import import_module
 
 import matplotlib as mpl
 import pandas as pd
@@ -16,6 +16,11 @@ from factorbook.tooling.sphinx_extension.reference import INTERNAL, MARKER
 
 NAMES = " ".join(MARKER.findall((BOOK / "reference.md").read_text("utf-8"))).split()
 every_name = pytest.mark.parametrize("name", NAMES)
+
+
+def find(name):
+    module, _, member = name.rpartition(".")
+    return getattr(import_module(module), member)
 
 
 def section(thing, title):
@@ -31,7 +36,7 @@ def test_the_reference_lists_every_public_name():
 
 @every_name
 def test_parameters_and_results_are_described(name):
-    thing = resolve_name(name)
+    thing = find(name)
     methods = (
         inspect.getmembers(thing, inspect.isfunction) if inspect.isclass(thing) else []
     )
@@ -52,7 +57,7 @@ def test_parameters_and_results_are_described(name):
 
 @every_name
 def test_a_model_names_its_paper_and_any_paper_is_in_the_bibliography(name):
-    thing = resolve_name(name)
+    thing = find(name)
     cited = re.findall(r"\((\d{4})\), \*(.+?)\*", section(thing, "References"))
     assert cited or thing not in RatingModel.registry.values()
     entries = (BOOK / "bibliography.md").read_text("utf-8").splitlines()
@@ -65,7 +70,7 @@ def test_the_example_runs(name, tmp_path, monkeypatch, request):
     if name.endswith("100k"):
         request.getfixturevalue("ua")
     monkeypatch.chdir(tmp_path)
-    text = inspect.getdoc(resolve_name(name))
+    text = inspect.getdoc(find(name))
     example = doctest.DocTestParser().get_doctest(text, {"fb": fb}, name, None, 0)
     with mpl.rc_context(), pd.option_context("display.max_colwidth", 50):
         failed, attempted = doctest.DocTestRunner().run(example)

@@ -12,7 +12,6 @@ from factorbook.locations import BOOK
 from factorbook.tooling.cli import main
 from factorbook.tooling.course.exercises import chapters
 from factorbook.tooling.course.grading import Grader
-from factorbook.tooling.course.otter_job import source_of_test
 
 pytestmark = pytest.mark.slow
 
@@ -39,6 +38,8 @@ def grades(folder, *flags):
 
 def run_here(grader, cells, exercises):
     """Stand in for a worker: the same cells and test files, with no kernel to start."""
+    from factorbook.tooling.course.otter_job import source_of_test  # imports Otter
+
     env, complaints = {"__name__": "__main__"}, []
     for cell in cells:
         with suppress(NotImplementedError):
@@ -54,6 +55,7 @@ def run_here(grader, cells, exercises):
     return {"points": complaints.count(None), "complaints": complaints, "problem": ""}
 
 
+@pytest.mark.filterwarnings("ignore:Traits should be given")  # by Otter, at import
 @pytest.mark.parametrize("through_otter", [False, True])
 def test_solutions_earn_full_marks_and_unsolved_notebooks_none(
     through_otter, tmp_path, monkeypatch

@@ -41,6 +41,9 @@ def test_the_draws_of_a_known_user_have_the_fits_spread():
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings(
+    "ignore:The model does not know . of"
+)  # films only they rated
 @pytest.mark.parametrize(
     "model",
     [

@@ -57,7 +57,14 @@ NOT_APPLICABLE = {
 def not_applicable(estimator):
     if isinstance(estimator, fb.Vectorizer):
         return NOT_APPLICABLE
-    return NOT_APPLICABLE | {"check_supervised_y_2d": "one column needs no warning"}
+    found = NOT_APPLICABLE | {"check_supervised_y_2d": "one column needs no warning"}
+    if not isinstance(estimator, TwoColumns):  # to an FM, fractions are a matrix
+        del found["check_estimators_nan_inf"]
+    for kind in ("dense", "sparse"):
+        found[f"check_sample_weight_equivalence_on_{kind}_data"] = (
+            "equal only up to float32 or Monte Carlo error (see test_fm_input.py)"
+        )
+    return found
 
 
 # The checks predict for random numbers, which the models of pairs have never seen.

@@ -103,7 +103,9 @@ class LongReader(Reader):
             raise OptionError(
                 f"It has no header, and its first row has {example}. Give the columns' "
                 "numbers with ",
-                *listed(map(Option, ROLES)),
+                *listed(map(Option, ROLES[:2])),
+                " and ",
+                Option("rating"),
                 ". ",
                 *WIDE_HINT,
             )
