@@ -8,7 +8,6 @@ worse than offsets alone. And a few hundred ratings say too little about its pri
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from factorbook.arrays import Floats, Positions
 from factorbook.models.baseline import choose_offset_penalty
@@ -20,7 +19,7 @@ from factorbook.models.solvers.design import Design, Lines
 from factorbook.models.solvers.gibbs import Sampler, first_draw
 from factorbook.models.solvers.likelihood import NormalLikelihood
 from factorbook.models.solvers.offsets import fit_offsets
-from factorbook.models.solvers.rows import predict_rows
+from factorbook.models.solvers.rows import NO_SUMS, predict_rows
 from factorbook.models.solvers.sweeper import Sweeper
 from factorbook.models.tuning import LADDER, is_clear_gain, make_folds
 
@@ -93,7 +92,12 @@ def _errors_look_normal(data: TrainingSet, design: Design, n_threads: int) -> bo
         np.random.default_rng(SEED),
     )
     e = data.y - w0 - data.X @ w
-    return abs(stats.skew(e)) <= MOST_SKEW and stats.kurtosis(e) <= MOST_KURTOSIS
+    e -= e.mean()
+    squares = e * e
+    variance = squares.mean()
+    skew = np.mean(squares * e) / variance**1.5
+    kurtosis = np.mean(squares * squares) / variance**2 - 3
+    return bool(abs(skew) <= MOST_SKEW and kurtosis <= MOST_KURTOSIS)
 
 
 def _baseline_precision(data: TrainingSet) -> float:
@@ -119,11 +123,11 @@ def _squared_errors(
     chain = plan.start(fields, TRIAL_SWEEPS, np.random.default_rng(SEED))
     kept = sweeps_to_keep(TRIAL_SWEEPS, TRIAL_SWEEPS)
     rows, total = Lines.of(data.X[held]), np.zeros(len(held))
-    y_hat, no_sums = np.empty(len(held), np.float32), np.empty((0, 0), np.float32)
+    y_hat = np.empty(len(held), np.float32)
     with Sweeper(design, plan.rank, n_threads) as sweeper:
         sampler = Sampler(sweeper, fields.of_column, NormalLikelihood())
         for sweep, draw in run(chain, TRIAL_SWEEPS, sampler, chain.rng):
             if sweep in kept:
-                predict_rows(0, len(held), rows, draw.w0, draw.theta, y_hat, no_sums)
+                predict_rows(0, len(held), rows, draw.w0, draw.theta, y_hat, NO_SUMS)
                 total += y_hat
     return (np.clip(total / len(kept), data.y.min(), data.y.max()) - data.y[held]) ** 2

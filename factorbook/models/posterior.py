@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
-from factorbook.arrays import Floats, Positions
+from factorbook.arrays import Floats, Positions, Singles
 from factorbook.checks import check_level
 from factorbook.features.vocabulary import spelling
 from factorbook.models.fields import Fields
@@ -22,13 +22,13 @@ from factorbook.models.parts import Parts, UserPrior
 from factorbook.models.solvers.chain import Draws
 from factorbook.models.solvers.design import Lines
 from factorbook.models.solvers.predictive import mixture_interval
-from factorbook.models.solvers.rows import parts_of_rows
+from factorbook.models.solvers.rows import NO_SUMS, parts_of_rows, predict_rows
 from factorbook.state import Arrays, State, as_array
 
 if TYPE_CHECKING:
     import xarray as xr
 
-NUMBERS_AT_ONCE = 2**21  # rows times draws times entries
+PREDICTIONS_AT_ONCE = 2**19  # rows times draws
 
 # Gives the blocks of a field's unknown ids in some rows, by ([row,] draw, entry).
 type StandIn = Callable[[int, pd.DataFrame], Floats]
@@ -169,17 +169,36 @@ class Posterior:
         summary: Callable[[Floats], Floats],
     ) -> Floats:
         """Apply `summary` to the draws of ŷ, for a few rows at a time."""
-        size = NUMBERS_AT_ONCE // (len(self.draws.w0) * (self.draws.rank + 8)) + 1
+        size = PREDICTIONS_AT_ONCE // len(self.draws.w0) + 1
 
         def some(start: int) -> Floats:
             rows = slice(start, start + size)
-            parts = self._parts(X[rows], table.iloc[rows], self.id_fields, stand_in)
-            return summary(self.mean + self.sd * parts.offsets.T)
+            y_hat = self._y_hat(X[rows], table.iloc[rows], stand_in)
+            return summary(self.mean + self.sd * y_hat.astype(float))
 
         with ThreadPoolExecutor(n_threads) as pool:
             return np.concatenate(
                 [*pool.map(some, range(0, len(table), size))], axis=-1
             )
+
+    def _y_hat(
+        self, X: sparse.csr_array, table: pd.DataFrame, stand_in: StandIn
+    ) -> Singles:
+        """In standardised units. Only a row with an unknown id needs its vectors."""
+        draws, rows, n = self.draws, self._scaled(X), X.shape[0]
+        y_hat = np.empty((len(draws.w0), n), np.float32)
+        for w0, theta, out in zip(draws.w0, draws.theta, y_hat, strict=True):
+            predict_rows(0, n, rows, w0, theta, out, NO_SUMS)
+        at = self.fields.left_empty(X, self.id_fields).any(axis=0)
+        if at.any():
+            y_hat[:, at] = self._parts(
+                X[at], table[at], self.id_fields, stand_in
+            ).offsets.T
+        return y_hat
+
+    def _scaled(self, X: sparse.csr_array) -> Lines:
+        values = X.data * self.scales[X.indices]
+        return Lines.of(X)._replace(data=values.astype(np.float32))
 
     def _parts(
         self,
@@ -189,8 +208,7 @@ class Posterior:
         stand_in: StandIn,
     ) -> Parts:
         """In standardised units."""
-        draws, rows = self.draws, Lines.of(X)
-        rows = rows._replace(data=(X.data * self.scales[X.indices]).astype(np.float32))
+        draws, rows = self.draws, self._scaled(X)
         offsets = np.empty((X.shape[0], len(draws.w0)))
         vectors = np.zeros((*offsets.shape, draws.rank), np.float32)
         parts_of_rows(rows, draws.w0, draws.theta, offsets, vectors)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from factorbook.arrays import Floats, Singles
+from factorbook.arrays import Floats, Singles, Unsigned
 from factorbook.models.solvers.design import Lines
 from factorbook.models.solvers.kernel import kernel
+
+NO_SUMS = np.empty((0, 0), np.float32)
 
 
 @kernel
@@ -44,6 +46,20 @@ def predict_rows(
 
 
 @kernel
+def predict_pairs(
+    start: int, stop: int, pairs: Unsigned, w0: float, theta: Singles, out: Singles
+) -> None:
+    """The same rule where row n holds just two ones, in the columns `pairs[n]`."""
+    d = theta.shape[1]
+    for row in range(start, stop):
+        j, k = pairs[row, 0], pairs[row, 1]
+        total = np.float32(w0) + theta[j, 0] + theta[k, 0]
+        for f in range(1, d):
+            total += theta[j, f] * theta[k, f]
+        out[row] = total
+
+
+@kernel
 def parts_of_rows(
     rows: Lines, w0: Floats, theta: Singles, offsets: Floats, sums: Singles
 ) -> None:
@@ -52,17 +68,16 @@ def parts_of_rows(
     `sums` must start at zero.
     """
     rank = theta.shape[2] - 1
-    for s in range(len(theta)):
-        for row in range(len(offsets)):
-            total = np.float32(w0[s])
-            for entry in range(rows.indptr[row], rows.indptr[row + 1]):
-                j, x = rows.indices[entry], rows.data[entry]
+    for row in range(len(offsets)):
+        offsets[row] = w0
+        for entry in range(rows.indptr[row], rows.indptr[row + 1]):
+            j, x = rows.indices[entry], rows.data[entry]
+            for s in range(len(theta)):
                 slope = theta[s, j, 0]
                 for f in range(rank):
                     slope += theta[s, j, f + 1] * sums[row, s, f]
                     sums[row, s, f] += x * theta[s, j, f + 1]
-                total += x * slope
-            offsets[row, s] = total
+                offsets[row, s] += x * slope
 
 
 @kernel

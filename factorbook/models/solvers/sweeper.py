@@ -10,7 +10,7 @@ import numpy as np
 from factorbook.arrays import Floats, Singles
 from factorbook.models.solvers.blocks import Moves, Prior, update_blocks
 from factorbook.models.solvers.design import Design, Span
-from factorbook.models.solvers.rows import error_totals, predict_rows
+from factorbook.models.solvers.rows import error_totals, predict_pairs, predict_rows
 
 
 class Sweeper:
@@ -44,7 +44,11 @@ class Sweeper:
     def refresh(self, w0: float, theta: Singles) -> Singles:
         """Compute e and S afresh, so that rounding errors cannot pile up. Return e."""
         rows = self.design.rows
-        self._run(predict_rows, self.row_spans, rows, w0, theta, self.e, self.S)
+        if self.design.is_pairs:
+            pairs = rows.indices.reshape(-1, 2)
+            self._run(predict_pairs, self.row_spans, pairs, w0, theta, self.e)
+        else:
+            self._run(predict_rows, self.row_spans, rows, w0, theta, self.e, self.S)
         self.e -= self.targets
         return self.e
 
