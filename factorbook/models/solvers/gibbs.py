@@ -9,6 +9,7 @@ How a rating follows from ŷ is a part of its own: see `likelihood.py`.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -77,6 +78,9 @@ class Sampler:
         """
         sweeper, rho = self.sweeper, self.rho
         e = sweeper.refresh(last.w0, last.theta)
+        # The blocks' noise has a generator of its own, so that it can be drawn now.
+        seed = int(rng.integers(2**63))
+        noise = sweeper.meanwhile(partial(draw_block_noise, last.theta.shape, seed))
         tau = self.likelihood.draw(sweeper, rng)
         n, total, _ = sweeper.totals()
         w0 = draw_constant(n, n * last.w0 - total, tau, rng)
@@ -95,7 +99,7 @@ class Sampler:
             m, lam = last.m, np.full_like(last.m, fixed_precision)
 
         theta = last.theta.copy()
-        moves = Moves(draw_block_noise(theta.shape, rng), rho, WEIGHT_RHO)
+        moves = Moves(noise(), rho, WEIGHT_RHO)
         sweeper.update(w0, theta, tau, Prior(self.field, m, lam), moves)
         return Draw(w0, tau, m, lam, theta)
 
@@ -132,9 +136,9 @@ def draw_priors(
     return total / (size + 1) + noise, lam
 
 
-def draw_block_noise(shape: tuple[int, ...], rng: np.random.Generator) -> Singles:
+def draw_block_noise(shape: tuple[int, ...], seed: int) -> Singles:
     """Draw the standard Normals that `update_blocks` turns into the blocks' draws."""
-    return rng.standard_normal(shape, np.float32)
+    return np.random.Generator(np.random.SFC64(seed)).standard_normal(shape, np.float32)
 
 
 @kernel

@@ -84,6 +84,10 @@ class Sweeper:
                 self.design.is_pairs, self.e, self.S, w0, theta, tau, prior, moves,
             )  # fmt: skip
 
+    def meanwhile[T](self, work: Callable[[], T]) -> Callable[[], T]:
+        """Start `work` on a spare thread, if there is one. Call the result to get it."""
+        return work if self.n_threads == 1 else self.helpers.submit(work).result
+
     def _run(self, work: Callable[..., None], spans: list[Span], *rest: object) -> None:
         for mine, *others in batched(spans, self.n_threads):
             running = [self.helpers.submit(work, *span, *rest) for span in others]
