@@ -14,11 +14,12 @@ IDS = ["user", "item"]
 
 
 def measure(model) -> dict[str, str]:
-    """Every tenth user is new, and gives 15 ratings."""
+    """Every tenth user is new, and gives 15 ratings, less those of unknown films."""
     known, test = fb.split_random(fb.load_movielens())
     is_new, test = known["user"] % 10 == 0, test[test["user"] % 10 == 0]
     given = known[is_new].sample(frac=1, random_state=0).groupby("user").head(15)
     old, refit = known[~is_new], clone(model)
+    given = given[given["item"].isin(old["item"])]
     both = pd.concat([old, given])
     model.fit(old[IDS], old["rating"])
     refit_s = timeit.timeit(partial(refit.fit, both[IDS], both["rating"]), number=1)

@@ -1,4 +1,4 @@
-"""Where Normal noise is in doubt, checking the sampler on held-out rows (chapter 14).
+"""Where Normal noise is in doubt, checking the sampler on held-out rows (chapter 12).
 
 The sampler takes every error for Normal. If a few are far larger than that allows, as
 with mostly fives or play counts, it spends its factors on explaining them, and predicts

@@ -16,7 +16,12 @@ from factorbook.models.base import RatingModel
 from factorbook.progress_bars import progress
 from factorbook.recommending.catalogue import Catalogue, latest_values
 from factorbook.recommending.new_user import NewUser
-from factorbook.recommending.scoring import ROWS_AT_ONCE, Scorer, roles_of
+from factorbook.recommending.scoring import (
+    ROWS_AT_ONCE,
+    item_parts,
+    roles_of,
+    scores_of,
+)
 
 SCORES_AT_ONCE = 2**20
 
@@ -102,7 +107,7 @@ def recommend(
         about, rated = catalogue.user_rows(users), catalogue.seen_by(users).indices
         parts = fitted.parts(about, about.columns)
 
-    (scores,) = Scorer(fitted, catalogue.items)(parts)
+    (scores,) = scores_of(parts, item_parts(fitted, catalogue.items))
     scores[rated[rated >= 0]] = -np.inf
     best = _best(scores, n)
     rows = catalogue.items.iloc[best].merge(about, how="cross")
@@ -149,11 +154,11 @@ def recommend_all(
     catalogue = _catalogue(model, ratings, items)
     wanted = _distinct(users, catalogue)
     _warn_of_unknown_users(model, wanted)
-    scorer = Scorer(model, catalogue.items)
+    of_items = list(item_parts(model, catalogue.items))
 
     def score(block: pd.Series) -> Floats:
         about = catalogue.user_rows(block)
-        return scorer(model.parts(about, about.columns))
+        return scores_of(model.parts(about, about.columns), of_items)
 
     lists = _lists(catalogue, wanted, score, n)
     return lists.assign(score=lists["score"].clip(*model.rating_range_))

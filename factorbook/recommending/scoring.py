@@ -1,6 +1,6 @@
 """Every user's score for every item, from a model's parts (chapter 13)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -13,23 +13,23 @@ from factorbook.models.parts import Parts
 
 ROWS_AT_ONCE = 1000
 
+type FlatParts = tuple[Floats, np.ndarray]
 
-class Scorer:
-    """Scores the rows of `items` for any users. Make one for many blocks of users."""
 
-    def __init__(self, model: RatingModel, items: pd.DataFrame) -> None:
-        constant = model.parts(items[:1], []).offsets.mean()
-        self.blocks = []
-        for rows in in_blocks(items):
-            offsets, vectors = _flat(model.parts(rows, items.columns))
-            self.blocks.append((offsets - constant, vectors))
+def item_parts(model: RatingModel, items: pd.DataFrame) -> Iterator[FlatParts]:
+    """Yield the items' parts, a block at a time, without the model's constant."""
+    constant = model.parts(items[:1], []).offsets.mean()
+    for rows in in_blocks(items):
+        offsets, vectors = _flat(model.parts(rows, items.columns))
+        yield offsets - constant, vectors
 
-    def __call__(self, users: Parts) -> Floats:
-        """Return the unclipped predictions, by (user, item)."""
-        own, tastes = _flat(users)
-        tastes = tastes / users.offsets.shape[1]
-        scores = [offsets + tastes @ vectors.T for offsets, vectors in self.blocks]
-        return own[:, None] + np.concatenate(scores, axis=1)
+
+def scores_of(users: Parts, items: Iterable[FlatParts]) -> Floats:
+    """Return the unclipped predictions, by (user, item)."""
+    own, tastes = _flat(users)
+    tastes = tastes / users.offsets.shape[1]
+    scores = [offsets + tastes @ vectors.T for offsets, vectors in items]
+    return own[:, None] + np.concatenate(scores, axis=1)
 
 
 def in_blocks(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -54,7 +54,7 @@ def roles_of(model: RatingModel) -> Roles:
     return model.roles_
 
 
-def _flat(parts: Parts) -> tuple[Floats, np.ndarray]:
+def _flat(parts: Parts) -> FlatParts:
     """Lay the draws side by side, so that one dot product adds them all up."""
     n_rows, n_draws, rank = parts.vectors.shape
     return parts.offsets.mean(axis=1), parts.vectors.reshape(n_rows, n_draws * rank)
