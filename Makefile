@@ -4,9 +4,10 @@ PYTHON ?= $(shell for p in python3.12 python3.13 python3 python; do \
 	$$p $(NEW_ENOUGH) && echo $$p && break; done)
 BIN = .venv/bin
 INSTALLED = .venv/installed
+RELEASE ?= 8e94874
 BENCHMARKS ?= accuracy defaults mixing peers scaling new_user own_files grading recipe_a chapter_cost
 
-.PHONY: book check lint test nbmake lab bench requirements clean
+.PHONY: book check lint test nbmake released lab bench requirements clean
 
 book: $(INSTALLED)
 	$(BIN)/factorbook build
@@ -37,6 +38,13 @@ nbmake: $(INSTALLED)
 	IPYTHONDIR="$(CURDIR)/.nbmake/ipython" FACTORBOOK_PROGRESS=0 \
 		$(BIN)/pytest --nbmake --nbmake-timeout=900 --overwrite .nbmake/*.ipynb
 
+# Students keep their copies, so a chapter that has changed must still run as it was.
+released: $(INSTALLED)
+	rm -rf .released && mkdir .released
+	for path in $$(git diff --name-only --diff-filter=MD $(RELEASE) -- 'book/*.ipynb'); do \
+		git show $(RELEASE):$$path > .released/$$(basename $$path) || exit 1; done
+	test -z "$$(ls .released)" || $(BIN)/pytest --nbmake --nbmake-timeout=900 .released/*.ipynb
+
 lab: $(INSTALLED)
 	$(BIN)/factorbook lab
 
@@ -60,4 +68,4 @@ requirements:
 	mv requirements.new requirements.txt
 
 clean:
-	rm -rf _build .nbmake
+	rm -rf _build .nbmake .released

@@ -85,7 +85,7 @@ class Sweeper:
             )  # fmt: skip
 
     def meanwhile[T](self, work: Callable[[], T]) -> Callable[[], T]:
-        """Start `work` on a spare thread, if there is one. Call the result to get it."""
+        """Start `work` on a spare thread, if any. Return a call that finishes it."""
         return work if self.n_threads == 1 else self.helpers.submit(work).result
 
     def _run(self, work: Callable[..., None], spans: list[Span], *rest: object) -> None:
