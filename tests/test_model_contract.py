@@ -187,7 +187,7 @@ def test_a_bad_setting_is_named(Model, bad):
 
 def test_grid_search_picks_the_better_setting(Model):
     penalties = [name for name in Model().get_params() if name.endswith("penalty")]
-    name, worse = (penalties[0], 1e6) if penalties else ("rank", 0)
+    name, worse, better = (penalties[0], 1e6, 1) if penalties else ("rank", 0, 10)
     folds = KFold(2, shuffle=True, random_state=0)
-    search = GridSearchCV(Model(), {name: [worse, 1]}, cv=folds).fit(X, y)
-    assert search.best_params_ == {name: 1}
+    search = GridSearchCV(Model(), {name: [worse, better]}, cv=folds).fit(X, y)
+    assert search.best_params_ == {name: better}
