@@ -32,6 +32,13 @@ def checked_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | No
         )
     if not weights.any():
         raise ValueError("Every sample_weight is zero, so there is nothing to fit.")
+    n_used = np.count_nonzero(weights)
+    if n_used > 1 and weights.sum() < 1.001:
+        raise ValueError(
+            f"sample_weight adds up to {weights.sum():.3g}, so all the rows together "
+            "count as one rating at most: a weight is a number of copies. Divide the "
+            "weights by their mean."
+        )
     return None if np.all(weights == 1) else weights
 
 

@@ -150,6 +150,7 @@ def test_with_default_settings_light_weights_discount_noisy_rows(FM):
         ([1, -2, 1], "row 1 is negative"),
         ([1, 1, np.nan], "sample_weight in row 2"),
         ([0, 0, 0], "Every sample_weight is zero"),
+        ([0.2, 0.3, 0.5], "adds up to 1, .* by their mean"),
     ],
 )
 def test_a_bad_weight_is_named(quick, weights, cause):
