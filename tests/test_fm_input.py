@@ -102,6 +102,17 @@ def test_the_rating_is_refused_in_any_disguise(name, disguise):
         fb.GibbsFM().fit(TRAIN[IDS].assign(**{name: disguise(stars)}), stars)
 
 
+@pytest.mark.parametrize("down_and_up", [("down", "up"), (-1, 1), (0.5, 4.5)])
+def test_a_thumb_is_refused_in_any_disguise_unless_it_could_be_chance(down_and_up):
+    def fit(is_up):
+        rows = TRAIN[IDS].assign(thumb=np.array(down_and_up)[is_up.astype(int)])
+        return QUICK["als"]().fit(rows, is_up.astype(float))
+
+    with pytest.raises(ValueError, match="'thumb' of X is the rating itself"):
+        fit(y > y.median())
+    assert "thumb" in fit(y == y.max()).roles_.attributes
+
+
 @given(st.integers(0, 999))
 def test_in_als_a_weight_is_that_many_copies_of_the_row(seed):
     rows, rng = TRAIN[::9], np.random.default_rng(seed)

@@ -44,16 +44,18 @@ def _is_on_a_line(column: pd.Series, ratings: Floats) -> bool:
         return False
     if np.array_equal(x, y):
         return True
-    # Any two points are on a line.
-    return (
-        len(np.unique(y)) > 2
-        and np.ptp(x) > 0
-        and np.corrcoef(x, y)[0, 1] ** 2 > 1 - 1e-9
-    )
+    return _is_varied(y) and np.ptp(x) > 0 and np.corrcoef(x, y)[0, 1] ** 2 > 1 - 1e-9
 
 
 def _is_relabelled(column: pd.Series, ratings: Floats) -> bool:
     """Say whether labels such as "good" and "poor" match the ratings one to one."""
     labels = pd.factorize(column.map(str) if column.dtype == object else column)[0]
     points, scale = pd.factorize(ratings)
-    return 2 < len(scale) <= len(ratings) / 2 and np.array_equal(labels, points)
+    repeats = 2 * len(scale) <= len(ratings)
+    return repeats and np.array_equal(labels, points) and _is_varied(ratings)
+
+
+def _is_varied(ratings: Floats) -> bool:
+    """With two values, of which one is rare, an honest column can match the rating."""
+    counts = np.unique_counts(ratings).counts
+    return len(counts) > 2 or (len(counts) == 2 and 2 * counts.min() >= FEW_ROWS)
