@@ -58,4 +58,4 @@ def _is_relabelled(column: pd.Series, ratings: Floats) -> bool:
 def _is_varied(ratings: Floats) -> bool:
     """With two values, of which one is rare, an honest column can match the rating."""
     counts = np.unique_counts(ratings).counts
-    return len(counts) > 2 or (len(counts) == 2 and 2 * counts.min() >= FEW_ROWS)
+    return len(counts) > 2 or (len(counts) == 2 and 2 * int(counts.min()) >= FEW_ROWS)

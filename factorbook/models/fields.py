@@ -14,6 +14,8 @@ from factorbook.features.vectorizer import Vectorizer
 from factorbook.features.vocabulary import Vocabulary
 from factorbook.models.solvers.design import Lines, batch_edges
 
+ROWS_AT_ONCE = 500_000  # a second copy of all of X would set the peak of a large fit
+
 
 @dataclass(frozen=True)
 class Fields:
@@ -24,14 +26,14 @@ class Fields:
 
     def always_filled(self, X: sparse.csr_array) -> Positions:
         """List the fields whose entries add up to 1 in every row, as ids' do."""
-        n_rows, n_fields = X.shape[0], len(self.names)
-        sums = sparse.csr_array(
-            (X.data, self.of_column.astype(X.indices.dtype)[X.indices], X.indptr),
-            (n_rows, n_fields), copy=True,
-        )  # fmt: skip
-        sums.sum_duplicates()
-        ones = sums.indices[(sums.data > 1 - 1e-5) & (sums.data < 1 + 1e-5)]
-        return np.flatnonzero(np.bincount(ones, minlength=n_fields) == n_rows)
+        n_fields = len(self.names)
+        n_ones = np.zeros(n_fields, np.intp)
+        field_of = sparse.eye_array(n_fields, format="csr")[self.of_column]
+        for start in range(0, X.shape[0], ROWS_AT_ONCE):
+            sums = X[start : start + ROWS_AT_ONCE] @ field_of
+            ones = sums.indices[np.abs(sums.data - 1) < 1e-5]
+            n_ones += np.bincount(ones, minlength=n_fields)
+        return np.flatnonzero(n_ones == X.shape[0])
 
     def left_empty(self, X: sparse.csr_array, wanted: Positions) -> np.ndarray:
         """Mark, by (wanted field, row), where a row of X has no entry in the field."""
