@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from secrets import token_hex
 
 import nbformat
@@ -184,6 +185,10 @@ def lab_url(tmp_path, site_url, monkeypatch):
             time.sleep(0.2)
         yield f"http://127.0.0.1:{port}/doc/tree/{{}}.ipynb?token={token}"
         server.terminate()
+        # JupyterLab can stop its kernels and then wait for ever on an idle thread.
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(20)
+        server.kill()
 
 
 def test_every_figure_works_in_jupyterlab_with_no_network(lab_url, visit):
