@@ -45,7 +45,8 @@ def default_features(table: pd.DataFrame) -> Vectorizer:
     useful = [name for name, column in table.items() if not is_useless(column)]
     if len(useful) < 2 or len(useful) == table.shape[1]:
         return Vectorizer()
-    numbers = [n for n in useful if n not in pair and holds_fractions(table[n])]
+    kinds = Vectorizer().kinds(table)
+    numbers = [name for name in useful if kinds[name] == "numbers"]
     return Vectorizer([n for n in useful if n not in numbers], numbers=numbers)
 
 

@@ -85,11 +85,12 @@ class FactorizationMachine(RatingModel):
 
     def _encode(self, X: Table) -> tuple[sparse.csr_array, pd.DataFrame]:
         """Return the matrix of rows to predict, and the table that it came from."""
-        if self._encoding.vectorizer is None:
-            matrix = self._encoding.matrix(X)
+        encoding = self._encoding
+        if encoding.vectorizer is None:
+            matrix = encoding.matrix(X)
             return matrix, pd.DataFrame(index=range(matrix.shape[0]))
         table = as_table(X).reset_index(drop=True)
-        matrix = self._encoding.matrix(table)
+        matrix = encoding.matrix(table)
         warn_if_unknown(table, self.vocabularies())
         return matrix, table
 
