@@ -53,6 +53,7 @@ def test_the_list_is_the_best_of_the_unseen_items(name):
 def test_lists_for_all_equal_lists_for_one(name, monkeypatch):
     for module in (lists, scoring):
         monkeypatch.setattr(module, "ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(scoring, "ROWS_TIMES_DRAWS", 7)
     together = fb.recommend_all(fitted(name), RATINGS, n=4)
     assert together["rank"].tolist() == [1, 2, 3, 4] * 60
     for user in (100, 131, 159):

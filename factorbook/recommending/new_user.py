@@ -55,7 +55,7 @@ class NewUser:
         warn_if_unknown(table, {roles.item: self.model.vocabularies()[roles.item]})
         found = [
             summary(self.model.parts(rows, fields, drawn).plus(block).offsets.T)
-            for rows in in_blocks(table)
+            for rows in in_blocks(table, len(block))
         ]
         return np.concatenate(found, axis=-1)
 

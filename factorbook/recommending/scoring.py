@@ -12,14 +12,17 @@ from factorbook.models.base import RatingModel
 from factorbook.models.parts import Parts
 
 ROWS_AT_ONCE = 1000
+# Each call of `parts` has a cost of its own, so a model with few draws takes more rows.
+ROWS_TIMES_DRAWS = 100_000
 
 type FlatParts = tuple[Floats, np.ndarray]
 
 
 def item_parts(model: RatingModel, items: pd.DataFrame) -> Iterator[FlatParts]:
     """Yield the items' parts, a block at a time, without the model's constant."""
-    constant = model.parts(items[:1], []).offsets.mean()
-    for rows in in_blocks(items):
+    (by_draw,) = model.parts(items[:1], []).offsets
+    constant = by_draw.mean()
+    for rows in in_blocks(items, len(by_draw)):
         offsets, vectors = _flat(model.parts(rows, items.columns))
         yield offsets - constant, vectors
 
@@ -32,10 +35,11 @@ def scores_of(users: Parts, items: Iterable[FlatParts]) -> Floats:
     return own[:, None] + np.concatenate(scores, axis=1)
 
 
-def in_blocks(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def in_blocks(rows: pd.DataFrame, n_draws: int) -> Iterator[pd.DataFrame]:
     """Cut a table up, since a row's parts hold every factor of every draw."""
-    for start in range(0, len(rows), ROWS_AT_ONCE):
-        yield rows.iloc[start : start + ROWS_AT_ONCE]
+    size = max(ROWS_AT_ONCE, ROWS_TIMES_DRAWS // n_draws)
+    for start in range(0, len(rows), size):
+        yield rows.iloc[start : start + size]
 
 
 def roles_of(model: RatingModel) -> Roles:
