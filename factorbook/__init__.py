@@ -40,6 +40,7 @@ from factorbook.recommending.lists import (
     recommend,
     recommend_all,
 )
+from factorbook.recommending.mine import recommend_mine
 from factorbook.recommending.new_user import fold_in
 from factorbook.recommending.recommender import Recommender
 from factorbook.saving.archive import load, save
@@ -80,6 +81,7 @@ __all__ = [
     "read_ratings",
     "recommend",
     "recommend_all",
+    "recommend_mine",
     "rmse",
     "rmse_difference",
     "save",

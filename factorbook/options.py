@@ -13,7 +13,7 @@ class Option:
     value: object = None
 
     def __str__(self) -> str:
-        if isinstance(self.value, str):
+        if isinstance(self.value, str | list):
             return f"{self.name}={json.dumps(self.value, ensure_ascii=False)}"
         return f"{self.name}={'' if self.value is None else self.value}"
 
@@ -26,10 +26,15 @@ class OptionError(ValueError):
 
     def spelled(self, spell: Callable[[Option], str]) -> str:
         """Return the message, with each option as `spell` writes it."""
-        return "".join(spell(p) if isinstance(p, Option) else p for p in self.args)
+        return spelled(self.args, spell)
 
 
 type Piece = str | Option
+
+
+def spelled(pieces: Iterable[Piece], spell: Callable[[Option], str]) -> str:
+    """Join a message, with each option as `spell` writes it."""
+    return "".join(spell(p) if isinstance(p, Option) else p for p in pieces)
 
 
 def pieces_of(error: ValueError) -> tuple[Piece, ...]:

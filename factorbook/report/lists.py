@@ -5,37 +5,33 @@ import warnings
 import pandas as pd
 
 from factorbook.recommending.lists import UnknownUserWarning
-from factorbook.recommending.recommender import Recommender
-from factorbook.report.titles import titles_of, with_titles
+from factorbook.report.study import Study
 
 LEAST_DECIMALS, MOST_DECIMALS = 2, 7  # the scores are float32
 
 
 class FileLists:
-    """A `Recommender`, fitted to what `read_ratings` read but the rows `left_out`."""
+    """A `Recommender`, fitted to all of a study's rows."""
 
-    def __init__(self, ratings: pd.DataFrame, left_out: pd.Series) -> None:
-        self.ratings, self.dropped = ratings, ratings[left_out]
-        # The reader has settled the roles, so no other column may be taken for one.
-        measure = "rating" if "rating" in ratings else "count"
-        rows = ratings[~left_out].filter(["user", "item", measure, "timestamp"])
-        self.club = Recommender().fit(rows)
+    def __init__(self, study: Study) -> None:
+        self.study, self.club = study, study.recommender(study.rows)
 
     def for_user(self, user: str, n: int) -> pd.DataFrame:
         """Return a list to show. It has a `because` unless it goes by popularity."""
         # An item is seen even if its rating was dropped.
-        seen = self.dropped.loc[self.dropped["user"] == user, "item"]
+        dropped, titles = self.study.dropped, self.study.titles
+        seen = dropped.loc[dropped["user"] == user, "item"]
         seen = seen[self.club.items_.positions(seen) >= 0]
         with warnings.catch_warnings(action="ignore", category=UnknownUserWarning):
             found = self.club.recommend(user, n, exclude=seen)
             if self.club.is_personal_:
-                because = found["item"].map(lambda item: self._reason(user, item))
-                if because.notna().any():
-                    titles = titles_of(because, self.ratings)
-                    shown = because if titles is None else titles.fillna(because)
-                    found["because"] = shown.fillna("")
+                because = [self._reason(user, item) for item in found["item"]]
+                if any(because):
+                    found["because"] = self.study.names_of(because)
         found["score"] = told_apart(found["score"])
-        return with_titles(found, self.ratings)
+        if len(titles):
+            found.insert(1, "title", [titles.get(item, "") for item in found["item"]])
+        return found
 
     def basis(self) -> str:
         """Say whether the lists are personal, and what they took the rows for."""
@@ -47,11 +43,7 @@ class FileLists:
             )
         else:
             basis = "The lists go by popularity: there are too few rows for a test."
-        if "rating" not in self.ratings or self.club.feedback_ == "ratings":
-            return basis
-        if self.club.feedback_ == "counts":
-            return f"{basis} The ratings look like counts, and are taken as counts."
-        return f"{basis} Every rating is the same, so each row is taken as a choice."
+        return f"{basis} {self.study.caveat}".strip()
 
     def legend(self, has_reasons: bool) -> str:
         """Say what the columns of a list hold."""
@@ -65,9 +57,9 @@ class FileLists:
             legend += ' "Because" is the user\'s own item that added most to the score.'
         return legend
 
-    def _reason(self, user: str, item: str) -> str | None:
+    def _reason(self, user: str, item: str) -> str:
         best = self.club.explain(user, item, n=1)
-        return next(iter(best.loc[best["score"] > 0, "item"]), None)
+        return next(iter(best.loc[best["score"] > 0, "item"]), "")
 
 
 def told_apart(scores: pd.Series) -> list[str]:

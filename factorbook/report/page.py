@@ -1,68 +1,82 @@
 """Filling in the report's page."""
 
-import matplotlib as mpl
+from typing import Any
+
 import pandas as pd
 
-from factorbook.plots import STYLE
-from factorbook.report import figures
-from factorbook.report.analysis import IDS, compare_models, find_outliers, verdict
+from factorbook.progress_bars import progress
+from factorbook.report import findings, standouts
+from factorbook.report.findings import Finding, Unit
+from factorbook.report.list_trial import LENGTH, try_lists
 from factorbook.report.lists import FileLists
-from factorbook.report.titles import with_titles
+from factorbook.report.predictions import FAILURES, compare_models
+from factorbook.report.standouts import N_SHOWN
+from factorbook.report.study import Study
 from factorbook.web_pages import TEMPLATES
 
+MOST_LISTS = 300
 
-def render_report(ratings: pd.DataFrame, name: str, drop_outliers: bool = False) -> str:
-    """Return one self-contained HTML page about what `read_ratings` read."""
-    has_ratings, is_outlier = "rating" in ratings, find_outliers(ratings)
-    left_out = is_outlier & drop_outliers
-    kept = ratings[~left_out]
-    comparison = compare_models(ratings, left_out) if has_ratings else None
-    with mpl.rc_context(STYLE):
-        histograms = figures.histograms(kept)
-        differences = comparison and figures.differences(comparison.scores)
+
+def render_report(study: Study, name: str) -> str:
+    """Return one self-contained HTML page."""
+    rows = study.rows
+    about_ratings, found = _ratings(study) if study.kind == "ratings" else ({}, [])
+    popular = standouts.most_chosen(rows)
+    if study.kind != "ratings" and len(popular):
+        headline = f"Most chosen: {study.names_of(popular.index)[0]}."
+        detail = (
+            f"{popular.iloc[0]:,} of the {rows['user'].nunique():,} people chose it."
+        )
+        found.append(Finding(headline, detail))
     try:
-        lists = FileLists(ratings, left_out)
-    except (ValueError, ArithmeticError, MemoryError) as error:
-        basis, legend, samples = f"No lists could be made. {error}", "", []
+        lists, trial = FileLists(study), try_lists(study)
+    except FAILURES as error:
+        shown, trial = {}, None
+        found.append(Finding("No lists could be made.", str(error)))
     else:
-        basis, samples = lists.basis(), _samples(lists, kept)
-        legend = lists.legend(any("because" in rows for *_, rows in samples))
-    outliers = ratings[is_outlier].filter([*IDS, "rating"])
+        users = progress(_listed_users(rows), "lists")
+        shown = {user: lists.for_user(user, LENGTH) for user in users}
+        found.append(findings.of_lists(trial, lists.club.is_personal_))
 
     return TEMPLATES.get_template("report/page.html").render(
         name=name,
-        ratings=ratings,
-        has_ratings=has_ratings,
-        notes=ratings.attrs.get("notes", []),
-        outliers=with_titles(outliers, ratings),
-        drop_outliers=drop_outliers,
-        commonest=with_titles(_commonest(kept), ratings),
-        comparison=comparison,
-        verdict=verdict(comparison) if has_ratings else basis,
-        histograms=histograms,
-        differences=differences,
-        lists=samples,
-        basis=basis,
-        legend=legend,
+        study=study,
+        rows=rows,
+        findings=found,
+        rated=about_ratings,
+        popular=popular,
+        per_user=standouts.size_bars(rows["user"]),
+        per_item=standouts.size_bars(rows["item"]),
+        outliers=study.table[study.is_outlier],
+        trial=trial,
+        lists=shown,
+        length=LENGTH,
     )
 
 
-def _commonest(kept: pd.DataFrame) -> pd.DataFrame:
-    """Return the five items that most users rated, or chose."""
-    by_item = kept.groupby("item")
-    if "rating" in kept:
-        table = by_item["rating"].agg(ratings="size", mean="mean")
-    else:
-        table = by_item["user"].agg(users="nunique")
-    return table.nlargest(5, table.columns[0]).reset_index()
-
-
-def _samples(
-    lists: FileLists, kept: pd.DataFrame
-) -> list[tuple[str, int, pd.DataFrame]]:
-    """Return the id, count and list of a busy, a typical and a quiet user."""
-    counts = kept["user"].value_counts()
-    chosen = counts.iloc[
-        sorted({int(len(counts) * share) for share in (0.1, 0.5, 0.9)})
+def _ratings(study: Study) -> tuple[dict[str, Any], list[Finding]]:
+    """Return what the page shows only for ratings, and the findings from it."""
+    unit, comparison = Unit(study.rows["rating"]), compare_models(study)
+    items, least = standouts.item_table(study.rows)
+    parts = {
+        "unit": unit,
+        "comparison": comparison,
+        "least": least,
+        "best": items.nlargest(N_SHOWN, "mean"),
+        "divisive": items[items["spread"] > 0].nlargest(N_SHOWN, "spread"),
+        "bars": standouts.rating_bars(study.rows["rating"]),
+    }
+    return parts, [
+        *findings.of_items(study, items, unit),
+        findings.of_predictions(study, comparison, unit),
     ]
-    return [(user, n, lists.for_user(user, 5)) for user, n in chosen.items()]
+
+
+def _listed_users(rows: pd.DataFrame) -> list[str]:
+    """Return everyone or, if they are many, a busy, a typical and a quiet user."""
+    counts = rows["user"].value_counts()
+    if len(counts) > MOST_LISTS:
+        return [counts.index[int(len(counts) * share)] for share in (0.1, 0.5, 0.9)]
+    return sorted(
+        counts.index, key=lambda u: u.zfill(20) if u.isdecimal() else u.casefold()
+    )

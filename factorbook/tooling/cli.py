@@ -8,6 +8,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+from factorbook.tooling.file_flags import add_file_flags
+
+FORMATS = "CSV, TSV, JSON lines, Excel or Parquet"
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -58,12 +62,26 @@ def _parser() -> Parser:
         "report", "own_ratings", "analyse a ratings file, as one HTML page"
     )
     report.add_argument("--out", type=Path, required=True, metavar="PAGE.html")
-    _add_file_options(report)
+    report.add_argument("file", type=Path, metavar="FILE", help=FORMATS)
+    add_file_flags(report)
 
-    recommend = command("recommend", "own_ratings", "list items for one user of a file")
-    recommend.add_argument("--user", required=True, metavar="ID", help="whose list")
+    recommend = command(
+        "recommend",
+        "own_ratings",
+        "list items for one user of a file, or films for you",
+    )
+    whose = recommend.add_mutually_exclusive_group(required=True).add_argument
+    whose("--user", metavar="ID", help="whose list, among the people in FILE")
+    whose(
+        "--mine", type=Path, metavar="EXPORT",
+        help="in place of FILE: your Letterboxd or IMDb export, or titles and ratings",
+    )  # fmt: skip
     recommend.add_argument("-n", type=int, default=10, help="its length (default: 10)")
-    _add_file_options(recommend)
+    recommend.add_argument(
+        "--out-of", type=float, metavar="TOP", help="the top of your scale, with --mine"
+    )
+    recommend.add_argument("file", type=Path, nargs="?", metavar="FILE", help=FORMATS)
+    add_file_flags(recommend)
 
     course = command(
         "course", "course.kit", "write student notebooks, slides and a PDF"
@@ -92,37 +110,3 @@ def _parser() -> Parser:
             "--private", type=Path, metavar="DIR", help="a folder of your own exercises"
         )
     return parser
-
-
-def _add_file_options(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "file", type=Path, metavar="FILE", help="CSV, TSV, Excel or Parquet"
-    )
-    outliers = command.add_mutually_exclusive_group().add_argument
-    outliers(
-        "--keep-outliers", action="store_true", help="use ratings far off the scale"
-    )
-    outliers("--drop-outliers", action="store_true", help="leave such ratings out")
-    add = command.add_argument_group(
-        "if the file leaves something in doubt"
-    ).add_argument
-    add(
-        "--wide",
-        action="store_true",
-        help="a row for each person, a column for each item",
-    )
-    for role in ("user", "item", "rating", "timestamp"):
-        text = "a name, or a number from 1" + ("" if role == "item" else ", or none")
-        add(f"--{role}-column", metavar="COLUMN", help=text)
-    add(
-        "--ignore",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="may be repeated",
-    )
-    add("--sheet", help="the sheet of a workbook")
-    add("--sep", help="the character between columns, or tab")
-    add("--decimal", metavar="MARK", help="a point or a comma")
-    add("--dayfirst", action=argparse.BooleanOptionalAction, help="01/02 is 1 February")
-    add("--encoding", help="such as cp1251")

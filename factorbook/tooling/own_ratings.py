@@ -1,56 +1,99 @@
 """`factorbook report` and `factorbook recommend`."""
 
 import re
-import shlex
 import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import Any
 
 import pandas as pd
 
+from factorbook.data.reading.items import read_items
 from factorbook.data.reading.read import read_with_places
+from factorbook.data.reading.unrated import CODES
 from factorbook.files import check_destination, replacing
 from factorbook.options import Option, OptionError
-from factorbook.report.analysis import find_outliers
+from factorbook.recommending.mine import list_for_file
 from factorbook.report.lists import FileLists
+from factorbook.report.page import render_report
+from factorbook.report.study import Study, find_outliers
+from factorbook.tooling.file_flags import (
+    as_flag,
+    as_items_flag,
+    file_options,
+    items_options,
+)
 
-COLUMNS = ("user", "item", "rating", "timestamp")
 
-
-def report(options: Namespace) -> int:
+def report(flags: Namespace) -> int:
     """Write the page."""
-    from factorbook.report.page import render_report  # loads matplotlib
-
-    out = options.out
-    if out.exists() and out.samefile(options.file):
-        raise ValueError("--out names the ratings file itself. Choose another name.")
+    out = flags.out
+    for role, source in {"ratings": flags.file, "items": flags.items}.items():
+        if source and out.exists() and out.samefile(source):
+            raise ValueError(
+                f"--out names the {role} file itself. Choose another name."
+            )
     if out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--out must end in .html, got {out}.")
     check_destination(out)
-    ratings = _read(options)
-    rows = "ratings" if "rating" in ratings else "choices"
-    _say(f"Read {len(ratings):,} {rows}. Fitting the models...")
-    page = render_report(ratings, options.file.name, options.drop_outliers)
+    study = _read(flags)
+    rows = "ratings" if "rating" in study.table else "choices"
+    _say(f"Read {len(study.table):,} {rows}. Fitting the models...")
+    page = render_report(study, flags.file.name)
     with replacing(out) as file:
         file.write(page.encode(errors="replace"))
     print(f"The report is written. Open {out.resolve().as_uri()}")
     return 0
 
 
-def recommend(options: Namespace) -> int:
-    """Print one user's list."""
-    if options.n < 1:
-        raise ValueError(f"-n must be at least 1, got {options.n}.")
-    ratings = _read(options)
-    left_out = find_outliers(ratings) & options.drop_outliers
-    if left_out.any():
-        _say(f"Suspected outliers, left out: {left_out.sum():,}.")
-    lists, user = FileLists(ratings, left_out), options.user.strip()
-    found, users = lists.for_user(user, options.n), ratings["user"].unique()
+def recommend(flags: Namespace) -> int:
+    """Print one person's list."""
+    if flags.n < 1:
+        raise ValueError(f"-n must be at least 1, got {flags.n}.")
+    found = _for_me(flags) if flags.mine else _for_user(flags)
     if found.empty:
         _say("This user has seen every item.")
-        return 0
+    else:
+        table = found.map(_printable)
+        print(
+            table.to_string(
+                index=False, float_format="{:.2f}".format, max_colwidth=None
+            )
+        )
+    return 0
+
+
+def _for_me(flags: Namespace) -> pd.DataFrame:
+    if flags.file or flags.items or flags.layout != "long":
+        raise ValueError(
+            "--mine takes one person's titles and ratings, and lists the shipped "
+            "films. Give it no other file, and no layout."
+        )
+    with _spelling(as_flag):
+        found = list_for_file(
+            flags.mine, file_options(flags), flags.n, flags.out_of, as_flag
+        )
+    _say(
+        "The order weighs how likely you are to choose a film, and to like it. The "
+        "rating is a prediction out of 5, with a 90% interval from low to high. "
+        '"Because" is the film of yours that did most to put it there.'
+    )
+    return found.drop(columns=["item", "score"])
+
+
+def _for_user(flags: Namespace) -> pd.DataFrame:
+    if not flags.file:
+        raise ValueError("--user needs a FILE of everyone's ratings.")
+    if flags.out_of is not None:
+        raise ValueError("--out-of applies only to --mine.")
+    study = _read(flags)
+    if len(study.dropped):
+        _say(f"Suspected outliers, left out: {len(study.dropped):,}.")
+    lists, user = FileLists(study), flags.user.strip()
+    found, users = lists.for_user(user, flags.n), study.table["user"].unique()
+    if found.empty:
+        return found
     if user not in users:
         close = get_close_matches(user, users, cutoff=0.5) or users[:3].tolist()
         _say(
@@ -62,35 +105,22 @@ def recommend(options: Namespace) -> int:
     else:
         _say(lists.basis())
     _say(lists.legend("because" in found))
-    table = found.map(_printable)
-    print(table.to_string(index=False, float_format="{:.2f}".format, max_colwidth=None))
-    return 0
+    return found
 
 
-def _read(options: Namespace) -> pd.DataFrame:
-    """Read the file, and stop at a suspected outlier unless a flag says what to do."""
-    columns: dict[str, Any] = {
-        role: False if (name := getattr(options, f"{role}_column")) == "none" else name
-        for role in COLUMNS
-    }
-    others = ("ignore", "sheet", "decimal", "dayfirst", "encoding")
-    try:
-        ratings, place = read_with_places(
-            options.file,
-            layout="wide" if options.wide else "long",
-            choices=columns,
-            sep="\t" if options.sep in ("tab", r"\t") else options.sep,
-            **{name: getattr(options, name) for name in others},
-        )
-    except OptionError as error:
-        raise ValueError(error.spelled(_as_flag)) from None
-
+def _read(flags: Namespace) -> Study:
+    """Read the files, and stop at a suspected outlier unless a flag says what to do."""
+    with _spelling(as_flag):
+        options = file_options(flags)
+        ratings, place = read_with_places(flags.file, options, as_flag)
     is_outlier = find_outliers(ratings)
-    if is_outlier.any() and not (options.keep_outliers or options.drop_outliers):
+    if is_outlier.any() and options.has_no_codes:
+        is_outlier &= ~ratings["rating"].isin(CODES)
+    if is_outlier.any() and not (flags.keep_outliers or flags.drop_outliers):
         first, rest = int(is_outlier.argmax()), ratings["rating"][~is_outlier]
         n_more = is_outlier.sum() - 1
         raise ValueError(
-            f"{options.file.name}: In {place(first)}, the rating "
+            f"{flags.file.name}: In {place(first)}, the rating "
             f"{ratings['rating'][first]:g} of {ratings['item'][first]!r} is far from "
             f"the rest, which run from {rest.min():g} to {rest.max():g}. "
             + f"Others like it: {n_more:,}. "
@@ -98,18 +128,22 @@ def _read(options: Namespace) -> pd.DataFrame:
             + "Mend the file, or say --drop-outliers to leave such ratings out, or "
             "--keep-outliers if they are real."
         )
-    return ratings
+    items = None
+    if flags.items:
+        with _spelling(as_items_flag):
+            items = read_items(
+                flags.items, items_options(flags), ratings["item"], as_items_flag
+            )
+    return Study(ratings, items, flags.drop_outliers)
 
 
-def _as_flag(option: Option) -> str:
-    name, value = option.name, option.value
-    if name == "layout":
-        return f"--{value}"
-    if name in COLUMNS:  # `--user` already means "whose list"
-        name, value = f"{name}-column", "none" if value is False else value
-    if isinstance(value, bool):
-        return f"--{name}" if value else f"--no-{name}"
-    return f"--{name}" if value is None else f"--{name} {shlex.quote(str(value))}"
+@contextmanager
+def _spelling(spell: Callable[[Option], str]) -> Iterator[None]:
+    """Name flags, and not Python's options, in any error."""
+    try:
+        yield
+    except OptionError as error:
+        raise ValueError(error.spelled(spell)) from None
 
 
 def _printable(cell: object) -> object:

@@ -1,95 +1,157 @@
-"""From text cells to times."""
+"""From cells to times."""
+
+import datetime
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factorbook.data.reading.grid import Grid
-from factorbook.data.reading.values import is_nothing, refuse
+from factorbook.data.reading.cells import Cells, is_of
+from factorbook.data.reading.options import FileOptions
+from factorbook.data.reading.values import NUMBER_TYPES, is_nothing
 from factorbook.options import Option
 
-DAY_AND_MONTH = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d\d)\b"
+THREE_NUMBERS = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d\d)\b,?(.*)"
 HAS_A_DATE = r"\d+[./-] ?\d+[./-] ?\d+|[A-Za-z]{3}.*\d+\D+\d+|\d+\W*[A-Za-z]{3,}\W*\d+"
-# The year 1973 in ns, µs, ms and s. Smaller numbers only give an order.
-SMALLEST_UNIX_TIMES = [1e17, 1e14, 1e11, 1e8]
-# A spreadsheet counts days. These are the years 1954 to 2119.
-SPREADSHEET_EPOCH, SPREADSHEET_DAYS = pd.Timestamp("1899-12-30"), (20_000, 80_000)
+CLOCK = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?(\s?[AaPp][Mm])?"
+ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) (?![AP]M|UTC|GMT)([A-Z]{2,5})\b"
+GMT_OFFSET = r"(?:GMT|UTC) ?([-+])(\d\d?):?(\d\d)?\b(?: \(.*\))?"
+ORDERS = {
+    "day": Option("dayfirst", True),
+    "month": Option("dayfirst", False),
+    "year": Option("yearfirst", True),
+}
+NO_TIMES = (
+    ". Mend it, or to go by the order of the rows, say ",
+    Option("timestamp", False),
+)
+# Unix seconds in this range are the years 1973 to 2286. Milliseconds lie above it.
+SECONDS = (1e8, 1e10)
 TIMES = "datetime64[us]"
 
 
-def times_in(cells: pd.Series, grid: Grid, dayfirst: bool | None) -> pd.Series:
-    """Return times in UTC, with no zone attached. A time with no zone is as written."""
-    if pc.all(pc.ascii_is_decimal(pa.array(cells))).as_py():  # the usual case, quickly
-        return _from_numbers(cells)
-    filled = cells[~is_nothing(cells)]
-    if filled.str.fullmatch(r"-?[0-9]+(\.[0-9]*)?([eE]\+?[0-9]{1,2})?").all():
-        return _from_numbers(filled).reindex(cells.index)
-    times = _parse(filled, "ISO8601")
-    if times.isna().any():
-        rest = filled[times.isna()]
-        times = times.fillna(_from_words(rest, grid, dayfirst))
-    refuse(
-        filled,
-        times.isna(),
-        grid,
-        "is not a date. To keep it as text, say ",
-        Option("timestamp", False),
+def times_in(cells: Cells, options: FileOptions, notes: list[str]) -> pd.Series:
+    """Return times with no zone, in UTC or as written. Numbers stay numbers."""
+    values = cells.values
+    if values.dtype == "str":
+        if pc.all(pc.ascii_is_decimal(pa.array(values))).as_py():  # quickly, if usual
+            return _as_numbers(values, cells, notes)
+    elif values.dtype.kind == "M":
+        return _parse(values, None)
+    elif values.dtype.kind in "iuf":
+        return _as_numbers(values, cells, notes)
+
+    codes, distinct = cells.distinct()
+    text = cells.only(distinct.index).text()
+    filled = text[~is_nothing(text)]
+    is_number = is_of(NUMBER_TYPES, distinct)[filled.index]
+    if (is_number | filled.str.fullmatch(r"-?\d+(\.\d*)?([eE]\+?\d\d?)?")).all():
+        found = _as_numbers(filled, cells, notes)
+    else:
+        dates = distinct[is_of(datetime.date, distinct)]
+        typed, rest = _parse(dates, None), filled.drop(dates.index)
+        if len(typed) and typed.dt.day.max() <= 12:
+            cells.refuse(
+                rest.str.match(THREE_NUMBERS),
+                "is text among dates, so the spreadsheet may have swapped their days "
+                "and months",
+                *NO_TIMES,
+            )
+        found = pd.concat([typed, _from_text(rest, cells, options, notes)])
+    found = found.reindex(distinct.index).array.take(codes, allow_fill=True)
+    return pd.Series(found, values.index)
+
+
+def with_clock(dates: pd.Series, clock: pd.Series) -> pd.Series | None:
+    """Add the times of day to bare dates. Return None if they are not that."""
+    if not clock.dropna().str.fullmatch(CLOCK).all() or clock.isna().all():
+        return None
+    times = _parse("2000-01-01 " + clock.fillna("0:00"), "mixed")
+    hours = (times - times.dt.normalize()).fillna(pd.Timedelta(0))
+    if dates.dtype.kind == "M":
+        return dates + hours if dates.dt.normalize().equals(dates) else None
+    are_days = dates.max() < SECONDS[0] and not (dates % 1).any()  # as 20240115 is
+    return dates + hours / pd.Timedelta(days=1) if are_days else None
+
+
+def _as_numbers(values: pd.Series, cells: Cells, notes: list[str]) -> pd.Series:
+    if values.dtype == "str":
+        values = values.astype("float64[pyarrow]").astype(float)
+    if values.max() > 10 * SECONDS[1] and values.between(*SECONDS).any():
+        cells.refuse(
+            values > SECONDS[1],
+            "is in another unit than the times that are Unix seconds",
+            *NO_TIMES,
+        )
+    if values.count():
+        notes.append("The times are numbers, and stay so. A larger one is later.")
+    return values
+
+
+def _from_text(
+    text: pd.Series, cells: Cells, options: FileOptions, notes: list[str]
+) -> pd.Series:
+    times = _parse(text[text.str.match(r"\d{4}\D")], "ISO8601").reindex(text.index)
+    rest = text[times.isna()].str.replace("[\u00a0\u202f]", " ", regex=True)
+    # A name such as IST can mean several offsets.
+    if zones := sorted(rest.str.extract(ZONE)[1].dropna().unique()):
+        notes.append(f"The times are as written, whatever their zone: {zones}.")
+        rest = rest.str.replace(ZONE, r"\1", regex=True)
+    # dateutil would reverse the sign of GMT+1.
+    rest = rest.str.replace(
+        GMT_OFFSET, lambda m: f"{m[1]}{m[2]:0>2}:{m[3] or '00'}", regex=True
     )
-    return times.reindex(cells.index)
-
-
-def _from_numbers(cells: pd.Series) -> pd.Series:
-    numbers = cells.astype("float64[pyarrow]").astype(float)
-    if numbers.between(19000101, 21001231).all():
-        days = _parse(cells, "%Y%m%d")
-        if days.notna().all():
-            return days
-    if numbers.between(*SPREADSHEET_DAYS).all():
-        seconds = (numbers * 86400).round().astype("int64").astype("timedelta64[s]")
-        return (SPREADSHEET_EPOCH + seconds).astype(TIMES)
-    for least in SMALLEST_UNIX_TIMES:
-        if least <= numbers.max() < 90 * least and numbers.min() > -90 * least:
-            microseconds = (numbers * (1e14 / least)).round().astype("int64")
-            return microseconds.astype(TIMES)
-    return numbers
-
-
-def _from_words(cells: pd.Series, grid: Grid, dayfirst: bool | None) -> pd.Series:
-    distinct = cells.drop_duplicates()
-    parts = distinct.str.extract(DAY_AND_MONTH)
-    first, second = (pd.to_numeric(parts[i]) for i in (0, 2))
-    if dayfirst is None:
-        dayfirst = bool((first > 12).any() or (parts[1] == ".").any())
-        if not dayfirst and not (second > 12).any():
-            refuse(
-                distinct, first.notna() & (first != second), grid,
-                "could start with the day or the month. Say ",
-                Option("dayfirst", True), " or ", Option("dayfirst", False),
-            )  # fmt: skip
-    order = "day" if dayfirst else "month"
-    is_impossible = (second if dayfirst else first) > 12
-    refuse(
-        distinct, is_impossible, grid, f"does not start with the {order}, as others do"
-    )
-
     # With the year in front, pandas never swaps the day and the month.
-    years = parts[3].mask(parts[3].str.len() == 2, _with_century(parts[3]))
-    day, month = (parts[0], parts[2]) if dayfirst else (parts[2], parts[0])
-    clock = distinct.str.replace(DAY_AND_MONTH + ",?", "", regex=True)
-    text = (years + "-" + month + "-" + day + clock).fillna(distinct)
-    times = _parse(text, "ISO8601")
-    slow = text[times.isna() & text.str.contains(HAS_A_DATE)]
-    # A zone's name, such as IST, can mean several offsets.
-    slow = slow[~slow.str.contains(r"\d[ APMapm]* (?:[A-FH-TV-Z][A-Z]{1,3}T|[A-Z]T)$")]
-    times = times.fillna(_parse(slow, "mixed"))
-    return cells.map(pd.Series(times.to_numpy(), distinct)).astype(TIMES)
+    rest = _year_first(rest, cells, options, notes).reindex(rest.index).fillna(rest)
+    times = times.fillna(_parse(rest[rest.str.match(r"\d{4}\D")], "ISO8601"))
+    rest = rest[times[rest.index].isna() & rest.str.contains(HAS_A_DATE)]
+    times = times.fillna(_parse(rest, "mixed"))
+    cells.refuse(times.isna(), "is not a date", *NO_TIMES)
+    return times
+
+
+def _year_first(
+    text: pd.Series, cells: Cells, options: FileOptions, notes: list[str]
+) -> pd.Series:
+    """Rewrite dates like 01/02/24, in the one order that fits them all."""
+    parts = text.str.extract(THREE_NUMBERS).dropna()
+    first, mark, second, third, clock = (parts[i] for i in parts)
+    written = {
+        "day": _with_century(third) + "-" + second + "-" + first,
+        "month": _with_century(third) + "-" + first + "-" + second,
+        "year": _with_century(first.str.zfill(2)) + "-" + second + "-" + third,
+    }
+    if options.yearfirst or options.dayfirst is not None:
+        order = "year" if options.yearfirst else "day" if options.dayfirst else "month"
+        written = {order: written[order]}
+    elif (mark == ".").all():  # nowhere is the month written first with points
+        del written["month"]
+    days = {order: _parse(one, "%Y-%m-%d") for order, one in written.items()}
+    best = max(days, key=lambda order: days[order].count())
+    cells.refuse(
+        days[best].isna(), f"is no date that starts with the {best}", *NO_TIMES
+    )
+    rivals = [
+        o for o in days if days[o].notna().all() and not days[o].equals(days[best])
+    ]
+    if rivals:
+        orders = [best, *rivals]
+        cells.refuse(
+            days[rivals[0]] != days[best],
+            f"could start with the {' or the '.join(orders)}. Say ",
+            *[piece for order in orders for piece in (" or ", ORDERS[order])][1:],
+        )
+    if len(parts) and len(written) > 1:
+        notes.append(f"Dates such as {text[parts.index[0]]!r} start with the {best}.")
+    return written[best] + clock
 
 
 def _with_century(years: pd.Series) -> pd.Series:
     """Read 69 to 99 as the 1900s, as POSIX does."""
-    return ("20" + years).mask(years >= "69", "19" + years)
+    whole = ("20" + years).mask(years >= "69", "19" + years)
+    return years.mask(years.str.len() == 2, whole)
 
 
-def _parse(cells: pd.Series, form: str) -> pd.Series:
-    times = pd.to_datetime(cells, format=form, utc=True, errors="coerce")
+def _parse(values: pd.Series, form: str | None) -> pd.Series:
+    times = pd.to_datetime(values, format=form, utc=True, errors="coerce")
     return times.dt.tz_localize(None).astype(TIMES)

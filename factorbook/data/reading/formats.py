@@ -1,96 +1,137 @@
 """Opening a file by what it holds, whatever its name."""
 
+import io
+import re
 import zipfile
-from pathlib import Path
+import zlib
+from pathlib import Path, PurePosixPath
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+from bs4 import UnicodeDammit
 from pyarrow import parquet
 from python_calamine import CalamineError
 
-from factorbook.data.reading.grid import Grid, TableGrid, check_size
+from factorbook.data.reading.grid import FrameGrid, Grid, check_size
+from factorbook.data.reading.options import FileOptions
 from factorbook.data.reading.text import TextGrid
-from factorbook.options import Option, OptionError
+from factorbook.data.reading.workbook import SheetGrid
+from factorbook.options import Option, OptionError, Piece
 
 PARQUET, ZIP, OLD_EXCEL = b"PAR1", b"PK\3\4", b"\xd0\xcf\x11\xe0"
-# A spreadsheet keeps 15 digits of a number.
-ROUNDED_FROM = 1e15
+IN_A_WORKBOOK = {"[Content_Types].xml", "content.xml"}
+# The last two are what zipfile raises for a password and for an unknown compression.
+DAMAGE = (
+    pa.ArrowException,
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    RuntimeError,
+    NotImplementedError,
+)
 
 
-def open_grid(
-    path: Path, sep: str | None, encoding: str | None, sheet: str | None
-) -> Grid:
-    """Return the cells of a text, Excel or Parquet file."""
+def open_grid(path: Path, options: FileOptions) -> Grid:
+    """Return the cells of a text, JSON, Excel or Parquet file, zipped or not."""
     if path.is_dir():
-        raise ValueError("It is a folder. Name the file of ratings inside it.")
+        raise ValueError("It is a folder. Name the file inside it.")
     check_size(n_bytes=path.stat().st_size)
-    with path.open("rb") as file:
-        start = file.read(4)
-    try:
-        if start == PARQUET:
-            return _parquet(path)
-        if start in (ZIP, OLD_EXCEL):
-            return _spreadsheet(path, sheet)
-    except (pa.ArrowException, CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(
-            f"It is damaged, locked, or an archive that needs unpacking ({error})."
-        ) from error
     raw = path.read_bytes()
-    if not raw or raw.isspace():
-        raise ValueError("It is empty.")
-    return TextGrid(raw, sep, encoding)
+    try:
+        notes: list[tuple[Piece, ...]] = []
+        raw = _unzipped(raw, notes) if raw.startswith(ZIP) else raw
+        if raw.startswith(PARQUET):
+            grid = _parquet(raw)
+        elif raw.startswith((ZIP, OLD_EXCEL)):
+            grid = SheetGrid(raw, options.sheet)
+        else:
+            grid = _text(_decoded(raw, options.encoding, notes), options)
+    except DAMAGE as error:
+        raise ValueError(f"It is damaged or locked ({error}).") from error
+    grid.notes = notes
+    return grid
 
 
-def _spreadsheet(path: Path, sheet: str | None) -> Grid:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            check_size(n_bytes=sum(part.file_size for part in archive.infolist()))
-    with path.open("rb") as file:  # so that its name cannot mislead the reader
-        sheets = pd.read_excel(
-            file, None, header=None, dtype=object, na_filter=False, engine="calamine"
-        )
-    filled = [name for name, cells in sheets.items() if not cells.empty]
-    if not filled:
-        raise ValueError("It is empty.")
-    # A sheet of remarks, in one column or one row, cannot be the ratings.
-    tables = [name for name in filled if min(sheets[name].shape) > 1] or filled
-    if sheet not in filled and (sheet is not None or len(tables) > 1):
-        absent = "" if sheet is None else f", and none called {sheet!r}"
-        raise OptionError(
-            f"It has the sheets {filled}{absent}. Name one with ", Option("sheet"), "."
-        )
-    return TableGrid(sheets[sheet or tables[0]].map(_as_shown))
+def _unzipped(raw: bytes, notes: list[tuple[Piece, ...]]) -> bytes:
+    """Return the only file, as from Google Forms, or Letterboxd's ratings.csv."""
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        if IN_A_WORKBOOK & set(archive.namelist()):
+            return raw
+        files = [
+            part
+            for part in archive.infolist()
+            if not part.is_dir() and not part.filename.startswith("__MACOSX")
+        ]
+        usual = [f for f in files if PurePosixPath(f.filename).name == "ratings.csv"]
+        if len(found := usual or files) != 1:
+            names = [part.filename for part in found[:5]]
+            raise ValueError(f"It is an archive of {names}. Unpack it, and name one.")
+        check_size(n_bytes=found[0].file_size)
+        notes.append((f"From the archive, took {found[0].filename!r}.",))
+        return archive.read(found[0])
 
 
-def _as_shown(cell: object) -> str:
-    if isinstance(cell, int | float) and abs(cell) >= ROUNDED_FROM:
-        return f"{cell:.14E}"
-    return str(cell)
-
-
-def _parquet(path: Path) -> Grid:
-    with parquet.ParquetFile(path) as file:
+def _parquet(raw: bytes) -> Grid:
+    with parquet.ParquetFile(pa.BufferReader(raw)) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_size(
             sum(group.total_byte_size for group in groups), file.metadata.num_rows
         )
-        table = file.read()
-    columns = [
-        pd.concat([pd.Series([name]), _as_text(column)], ignore_index=True)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-        if not name.startswith("__index_level_")
-    ]
-    return TableGrid(pd.concat(columns, axis="columns"), first_number=0)
+        frame = file.read().to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    return FrameGrid(frame.loc[:, ~frame.columns.str.startswith("__index_level_")])
 
 
-def _as_text(column: pa.ChunkedArray) -> pd.Series:
-    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
-        column = pc.binary_join(column.cast(pa.list_(pa.string())), "|")
-    elif pa.types.is_nested(column.type):
-        return column.to_pandas().map(str)
-    elif pa.types.is_floating(column.type):  # pandas stores ids with gaps as floats
-        values = column.to_pandas().dropna()
-        if ((values % 1 == 0) & (values.abs() < ROUNDED_FROM)).all():
-            column = pc.if_else(pc.is_nan(column), None, column).cast(pa.int64())
-    return column.cast(pa.large_string()).to_pandas()
+def _text(text: str, options: FileOptions) -> Grid:
+    if not text or text.isspace():
+        raise ValueError("It is empty.")
+    if start := re.match(r'\s*(\[\s*)?\{\s*"', text):
+        check_size(n_rows=text.count("\n"))
+        try:
+            frame = pd.read_json(
+                io.StringIO(text),
+                lines=not start[1],
+                precise_float=True,
+                dtype=False,
+                convert_axes=False,
+            )
+        except ValueError as error:
+            raise ValueError(f"It is not whole JSON records ({error}).") from error
+        return FrameGrid(frame, "record")
+    if re.match(r"\s*\d+:\s*\n", text):
+        raise ValueError(
+            "It is in blocks, each headed by an item's id, as the Netflix Prize files "
+            "are. Rewrite it with the item's id on every line."
+        )
+    return TextGrid(text, options.sep, options.quotes)
+
+
+def _decoded(raw: bytes, encoding: str | None, notes: list[tuple[Piece, ...]]) -> str:
+    if encoding is not None:
+        try:
+            return raw.decode(encoding).removeprefix("\ufeff")
+        except LookupError as error:
+            raise ValueError(f"There is no encoding called {encoding!r}.") from error
+        except UnicodeDecodeError as error:
+            line = raw.count(b"\n", 0, error.start) + 1
+            raise ValueError(f"Line {line} is not {encoding}. Mend it.") from error
+    found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
+    text = found.unicode_markup
+    if text is None or "\0" in text:
+        raise OptionError(
+            "It is not text, a spreadsheet or Parquet. Unpack it if it is compressed, "
+            "or name its encoding, as in ",
+            Option("encoding", "utf-16-le"),
+            ".",
+        )
+    if raw and found.original_encoding != "utf-8":
+        words = re.findall(r"\w*[^\0-\x7f][^\s,;|\"]*", text[: 10**5])[:3]
+        notes.append(
+            (
+                f"It is not UTF-8, so it was read as {found.original_encoding}"
+                + f", with words such as {words}" * bool(words)
+                + ". If letters are wrong, name the right one with ",
+                Option("encoding"),
+                ".",
+            )
+        )
+    return text

@@ -1,20 +1,25 @@
 """Finding the header, and which column is which."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from factorbook.data.reading.values import NUMBER, is_nothing
-from factorbook.features.names import NAMES, plain
+from factorbook.data.reading.options import Choice, FileOptions
+from factorbook.data.reading.values import NUMBER, is_nothing, rough_numbers
+from factorbook.features import names as usual
 from factorbook.options import Option, OptionError
 
-type Choice = str | int | bool | None
-
 ROLES = ["user", "item", "rating"]
-# 4, 4/5 or "4 stars", but not a date or a time of day.
-RATING, LARGEST_RATING = rf"^({NUMBER})(?: ?/ ?\d+| ?%| [^\d]+)?$", 1000
+# The models' names, and then those of forms and of Amazon's and Yelp's reviews.
+LAST_RESORTS = {
+    "user": [["nickname", "nick", "alias", "pseudonym"], ["email", "emailaddress"]],
+    "item": [["parentasin", "businessid"]],
+    "rating": [["overall", "yourrating", "myrating"]],
+    "timestamp": [["unixreviewtime", "completiontime"]],
+}
+NAMES = {role: [*t, *LAST_RESORTS.get(role, [])] for role, t in usual.NAMES.items()}
+LARGEST_RATING = 1000
 NO_RATING = Option("rating", False)
 WIDE = Option("layout", "wide")
 WIDE_HINT = (
@@ -24,29 +29,55 @@ WIDE_HINT = (
 )
 
 
+def plain(name: str) -> str:
+    """Reduce a name to its letters, without the type that RecBole puts after it."""
+    return usual.plain(re.sub(r":(token|float)(_seq)?$", "", name))
+
+
+def is_named(role: str, name: str) -> bool:
+    """Say whether `name` is a usual one for the role."""
+    return any(plain(name) in tier for tier in NAMES[role])
+
+
+def named_columns(role: str, names: list[str]) -> list[int]:
+    """Return the positions of the columns that have the most usual name for a role."""
+    letters = [*map(plain, names)]
+    tiers = ([i for i, n in enumerate(letters) if n in tier] for tier in NAMES[role])
+    return next((tier for tier in tiers if tier), [])
+
+
 def find_column(role: str, names: list[str], choice: Choice) -> int | None:
     """Return the position of the chosen column, or of one with a usual name."""
     if choice is False:
         return None
-    if choice is not None:
-        found = [i for i, name in enumerate(names) if name == choice] or [
-            i
-            for i, name in enumerate(names)
-            if name.casefold() == str(choice).strip().casefold()
+    if choice is None:
+        found = named_columns(role, names)
+        found = found[:1] if role == "timestamp" else found
+    else:
+        typed = str(choice).strip()
+        is_position = typed.isdecimal() and 1 <= int(typed) <= len(names)
+        found = [i for i, name in enumerate(names) if name == typed] or [
+            i for i, name in enumerate(names) if name.casefold() == typed.casefold()
         ]
-        if not found and str(choice) in map(str, range(1, len(names) + 1)):
-            return int(choice) - 1
+        if is_position and (isinstance(choice, int) or not found):
+            return int(typed) - 1
         if not found:
             raise OptionError(Option(role, choice), f" is not among {listing(names)}.")
-    else:
-        tiers = ([i for i, n in enumerate(names) if plain(n) in t] for t in NAMES[role])
-        found = next((tier for tier in tiers if tier), [])
     if len(found) > 1:
         options = " or ".join(f"{names[i]!r} (column {i + 1})" for i in found)
         raise OptionError(
-            f"The {role} could be {options}. Choose one with ", Option(role), "."
+            f"The {role} could be {options}. Choose one by number, as in ",
+            Option(role, [found[0] + 1] if role == "ignore" else found[0] + 1),
+            ".",
         )
     return found[0] if found else None
+
+
+def column_option(names: list[str], at: int) -> str | int:
+    """Return what chooses a column: its name, unless that could mean another."""
+    name = names[at]
+    is_clear = names.count(name) == 1 and not re.fullmatch(r"(column )?\d+|none", name)
+    return name if is_clear else at + 1
 
 
 def listing(names: list[str]) -> str:
@@ -55,9 +86,7 @@ def listing(names: list[str]) -> str:
     return f"the columns {shown}" + (f" and {len(names) - 12} more" * (len(names) > 12))
 
 
-def find_long_header(
-    head: list[list[str]], choices: Mapping[str, Choice]
-) -> tuple[int, bool]:
+def find_long_header(head: list[list[str]], options: FileOptions) -> tuple[int, bool]:
     """Return the table's first row, and whether it is a header."""
     full = [i for i, row in enumerate(head) if sum(map(bool, row)) >= len(ROLES)]
     pairs = [i for i, row in enumerate(head) if sum(map(bool, row)) == 2]
@@ -68,13 +97,10 @@ def find_long_header(
             f"{listing(first)}. ",
             *WIDE_HINT,
         )
-    if choices["rating"] is False or not full:  # "1" is a position, and may be an id
-        choices = {r: None if str(c).isdigit() else c for r, c in choices.items()}
-    known = [
-        {name for tier in NAMES[role] for name in tier}
-        | ({plain(choices[role])} if isinstance(choices[role], str) else set())
-        for role in ROLES
-    ]
+    known = [{name for tier in NAMES[role] for name in tier} for role in ROLES]
+    for names, choice in zip(known, map(options.choice, ROLES), strict=True):
+        if isinstance(choice, str) and not choice.strip().isdecimal():
+            names.add(plain(choice))
     widths = pd.Series([len(np.trim_zeros([*map(bool, row)], "b")) for row in head])
     # Two names are no header for a table that is wider than they are.
     for i in full + [i for i in pairs if not widths[i + 1 :].median() > widths[i]]:
@@ -119,14 +145,13 @@ def looks_wide(users: pd.Series, items: pd.Series, ratings: pd.Series) -> bool:
 
 def could_be_ratings(cells: pd.Series) -> bool:
     """Say whether most values are numbers, and smaller than years or Unix times."""
-    sample = cells[~is_nothing(cells)][:20_000]
-    numbers = _numbers_or_nan(sample.str.extract(RATING, expand=False))
+    numbers = rough_numbers(cells[~is_nothing(cells)][:20_000])
     return bool(numbers.notna().mean() > 0.5 and numbers.median() <= LARGEST_RATING)
 
 
 def in_usual_order(cells: pd.DataFrame) -> bool:
     """Say whether nameless columns can only be user, item, perhaps rating and time."""
-    sample = cells[:: len(cells) // 20_000 + 1].iloc[:, :3]
+    sample = cells.iloc[:, :3]
     numbers = sample.apply(_numbers_or_nan)
     if cells.shape[1] == 2:  # unless they are one person's items and ratings
         are_stars = numbers.iloc[:, 1].le(10).all() and cells.iloc[:, 0].is_unique
@@ -138,7 +163,7 @@ def in_usual_order(cells: pd.DataFrame) -> bool:
         or numbers.iloc[:, 2].median() > 100
     ):
         return False
-    if not sample.iloc[0, :2].ne("").all():  # the blank corner of a wide file
+    if not sample.iloc[0, :2].notna().all():  # the blank corner of a wide file
         return False
     if (numbers.iloc[:, :2] % 1 > 0).any(axis=None):  # ids have no fractions
         return False
@@ -150,4 +175,4 @@ def in_usual_order(cells: pd.DataFrame) -> bool:
 
 
 def _numbers_or_nan(cells: pd.Series) -> pd.Series:
-    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
+    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)

@@ -3,179 +3,242 @@
 import pandas as pd
 
 from factorbook.data.reading import headers
-from factorbook.data.reading.dates import times_in
+from factorbook.data.reading.cells import Cells
 from factorbook.data.reading.headers import (
+    NAMES,
     NO_RATING,
     ROLES,
     WIDE_HINT,
+    column_option,
     find_column,
+    is_named,
     listing,
+    plain,
 )
-from factorbook.data.reading.reader import Reader
-from factorbook.data.reading.values import checked_ids, other_column, ratings_in, refuse
-from factorbook.features.names import NAMES, is_named, plain
+from factorbook.data.reading.reader import Reader, counted
+from factorbook.data.reading.summaries import is_summary
+from factorbook.data.reading.unrated import check_codes
+from factorbook.data.reading.values import ids_in, numbers_in, other_column
 from factorbook.options import Option, OptionError, listed
 
-CLOCK = r"(\d{1,2}:\d\d(:\d\d)?( ?[AaPp][Mm])?)?"
+SAMPLE_ROWS, LAST_ROWS = 20_000, 10
+ONE_PERSON = (
+    "If it holds one person's films, give it to `factorbook recommend --mine`, or to "
+    "fb.recommend_mine. "
+)
 
 
 class LongReader(Reader):
-    def read(self) -> pd.DataFrame:
-        first, has_header = headers.find_long_header(self.grid.head, self.choices)
-        cells, names = self._table(first, has_header)
-        at = (self._roles if has_header else self._roles_by_order)(cells, names)
-        if len(set(at.values())) < len(at):
-            raise ValueError(f"One column cannot have two roles: {listing(names)}.")
-        if "rating" not in at:
-            at |= self._without_ratings(cells, names, at)
-        columns = {role: cells[i].rename(names[i]) for role, i in at.items()}
-        if (
-            "rating" in at
-            and self.choices["item"] is None
-            and headers.looks_wide(*map(columns.get, ROLES))
-        ):
-            raise OptionError(
-                "No user has two rows, and the items look like ratings. ",
-                *WIDE_HINT,
-                " If not, confirm it with ",
-                Option("item", at["item"] + 1),
-                ".",
-            )
+    """`cells` holds the columns by position, and `at` the position of each role."""
 
-        measure = "rating" if "rating" in at else "count"
-        values = {}
-        if measure in at:
-            values[measure] = numbers = self._numbers(measure, columns[measure])
-            if len(numbers) < len(cells):
-                cells = cells.loc[numbers.index]
-                columns = {role: c.loc[numbers.index] for role, c in columns.items()}
-        table = {role: checked_ids(columns[role], self.grid) for role in ROLES[:2]}
-        table |= values
-        if "timestamp" in at:
-            table["timestamp"] = self._times(columns["timestamp"], cells, names)
-        for i in sorted(set(cells) - set(at.values()) - self._ignored(names)):
-            is_taken = names[i] in table or names[i] in ("rating", "timestamp")
-            name = f"{names[i]} (column {i + 1})" if is_taken else names[i]
-            if "rating" not in at and is_named("rating", names[i]):
+    def read(self) -> pd.DataFrame:
+        first, has_header = headers.find_long_header(self.grid.head, self.options)
+        self.cells, self.names = self.columns(first, has_header)
+        self.at = self._chosen()
+        is_assumed = self._check_header() if has_header else self._take_in_order()
+        if len(set(self.at.values())) < len(self.at):
+            raise ValueError(
+                f"One column cannot have two roles: {listing(self.names)}."
+            )
+        if "rating" not in self.at:
+            self._find_count()
+        elif self.options.item is None:
+            self._check_not_wide()
+
+        self._drop_summaries()
+        measure = "rating" if "rating" in self.at else "count"
+        values = {measure: self._numbers(measure)} if measure in self.at else {}
+        table = {role: ids_in(self._of(role)) for role in ROLES[:2]} | values
+        if is_assumed:
+            self._note_order(table)
+        if "timestamp" in self.at:
+            self.dates = self._of("timestamp")
+            clocks = [i for i in self._others() if plain(self.names[i]) == "time"]
+            self.clock = self.cells[clocks[0]] if clocks else None
+        for i in self._others():
+            name = self.names[i]
+            if name in table or name in ("rating", "timestamp"):
+                name = f"{name} (column {i + 1})"
+            if "rating" not in self.at and is_named("rating", name):
                 name = f"column {i + 1}"  # or a model would take it for the rating
-            table[name] = other_column(cells[i])
+            table[name] = other_column(self.cells[i], self.grid.has_types)
         return pd.DataFrame(table)
 
-    def _numbers(self, role: str, cells: pd.Series) -> pd.Series:
-        """Read the ratings or the counts, and leave out the rows that have none."""
-        numbers = ratings_in(cells, self.grid, self.decimal)
-        if role == "count":
-            refuse(cells, numbers < 0, self.grid, "is negative, so it is no count")
-        is_blank = numbers.isna()
-        if is_blank.all():
-            raise ValueError(f"None of its rows has a {role}.")
-        if is_blank.any():
-            self.notes.append(
-                f"Rows with no {role}, left out: {is_blank.sum():,} (the first is "
-                f"{self.grid.place(is_blank.idxmax())})."
-            )
-        return numbers[~is_blank]
+    def _of(self, role: str) -> Cells:
+        return self.cells[self.at[role]]
 
-    def _without_ratings(
-        self, cells: pd.DataFrame, names: list[str], at: dict[str, int]
-    ) -> dict[str, int]:
-        """Make sure that no column holds ratings, and find any that holds counts."""
-        rest = sorted(set(cells) - set(at.values()) - self._ignored(names))
-        counts = [i for i in rest if is_named("count", names[i])]
-        if len(counts) > 1:
-            raise OptionError(
-                f"The count could be {' or '.join(repr(names[i]) for i in counts)}. "
-                "Skip all but one with ",
-                Option("ignore"),
-                ".",
-            )
-        for i in rest if self.choices["rating"] is None else []:
-            is_known = any(is_named(role, names[i]) for role in NAMES)
-            if not is_known and headers.could_be_ratings(cells[i]):
-                raise OptionError(
-                    f"No column has a usual name for a rating, but {names[i]!r} holds "
-                    "numbers. If they are the ratings, say ",
-                    Option("rating", names[i]),
-                    ". If they are counts, rename it count. If there are no ratings, "
-                    "say ",
-                    NO_RATING,
-                    ".",
-                )
-        self.notes.append(
-            "There is no rating column, so each row is taken as a choice"
-            + (f", and {names[counts[0]]!r} as its count." if counts else ".")
-        )
-        return {"count": counts[0]} if counts else {}
+    def _others(self) -> list[int]:
+        return sorted(set(self.cells) - {*self.at.values()} - self.ignored(self.names))
 
-    def _times(
-        self, dates: pd.Series, cells: pd.DataFrame, names: list[str]
-    ) -> pd.Series:
-        """Read the dates, with the time of day if that has a column of its own."""
-        clocks = [cells[i] for i in cells if plain(names[i]) == "time"]
-        if (
-            clocks
-            and clocks[0].str.fullmatch(CLOCK).all()
-            and not dates.str.contains(":").any()
-        ):
-            dates = dates.mask(dates != "", dates + " " + clocks[0]).str.strip()
-        return times_in(dates, self.grid, self.dayfirst)
+    def _keep(self, is_kept: pd.Series) -> None:
+        self.cells = {i: cells.only(is_kept) for i, cells in self.cells.items()}
 
-    def _find_columns(self, names: list[str]) -> dict[str, int]:
+    def _sample(self, i: int) -> pd.Series:
+        """Return rows from all through a column, as text."""
+        rows = self.cells[i].values.index
+        return self.cells[i].only(rows[:: len(rows) // SAMPLE_ROWS + 1]).text()
+
+    def _chosen(self) -> dict[str, int]:
         """Return the position of each role that was chosen, or has a usual name."""
-        found = {
-            role: find_column(role, names, self.choices[role]) for role in self.choices
+        skipped = self.ignored(self.names)
+        names = ["" if i in skipped else name for i, name in enumerate(self.names)]
+        at = {}
+        for role in [*ROLES, "timestamp"]:
+            choice = self.options.choice(role)
+            i = find_column(role, names if choice is None else self.names, choice)
+            if i is not None and i not in self.cells:
+                raise OptionError(Option(role, choice), " is an empty column.")
+            at[role] = i
+        chosen = [i for role, i in at.items() if self.options.choice(role)]
+        return {
+            role: i
+            for role, i in at.items()
+            if i is not None and (self.options.choice(role) or i not in chosen)
         }
-        return {role: i for role, i in found.items() if i is not None}
 
-    def _roles(self, cells: pd.DataFrame, names: list[str]) -> dict[str, int]:
-        at = self._find_columns(names)
-        if missing := [role for role in ROLES[:2] if role not in at]:
+    def _check_header(self) -> bool:
+        if missing := [role for role in ROLES[:2] if role not in self.at]:
+            is_personal = len(missing) == 1 and "rating" in self.at
             raise OptionError(
-                f"Cannot tell which of {listing(names)} is the "
+                f"Cannot tell which of {listing(self.names)} is the "
                 f"{' or the '.join(missing)}. Choose with ",
                 *listed(map(Option, missing)),
                 ", by name or by number. ",
+                ONE_PERSON * is_personal,
                 *WIDE_HINT,
             )
-        if len(cells.columns) > len(at) or any(self.choices[r] for r in ROLES):
-            taken = ", ".join(f"{names[i]!r} as the {role}" for role, i in at.items())
-            self.notes.append(f"From the header, took {taken}.")
-        return at
+        if len(self.cells) > len(self.at) or any(map(self.options.choice, ROLES)):
+            taken = (f"{self.names[i]!r} as the {role}" for role, i in self.at.items())
+            self.note(f"From the header, took {', '.join(taken)}.")
+        return False
 
-    def _roles_by_order(self, cells: pd.DataFrame, names: list[str]) -> dict[str, int]:
-        at = self._find_columns(names)
-        has_ratings = len(cells.columns) > 2 and self.choices["rating"] is not False
+    def _take_in_order(self) -> bool:
+        """Settle the roles of nameless columns. Say whether that took an assumption."""
+        at, order = self.at, list(self.cells)
+        has_ratings = len(order) > 2 and self.options.rating is not False
         if set(ROLES if has_ratings else ROLES[:2]) <= set(at):
-            return at
-        is_unsettled = len(cells.columns) > 2 and not has_ratings
-        if set(ROLES) & set(at) or is_unsettled or not headers.in_usual_order(cells):
-            example = listing(
-                cells.iloc[0].reindex(range(len(names)), fill_value="").tolist()
-            )
+            return False
+        pair = [at[role] for role in ROLES[:2] if role in at]
+        sample = pd.DataFrame({i: self._sample(i) for i in order})
+        if (
+            "rating" in at
+            or not (pair == [] or sorted(pair) == order[:2])
+            or (len(order) > 2 and not has_ratings)
+            or not headers.in_usual_order(sample)
+        ):
+            example = sample.iloc[0].reindex(range(len(self.names))).fillna("")
             raise OptionError(
-                f"It has no header, and its first row has {example}. Give the columns' "
-                "numbers with ",
+                f"It has no header, and its first row has {listing(example.tolist())}. "
+                "Give the columns' numbers with ",
                 *listed(map(Option, ROLES[:2])),
                 " and ",
                 Option("rating"),
                 " (or ",
                 NO_RATING,
                 ", if there are no ratings). ",
+                ONE_PERSON * (len(order) == 2),
                 *WIDE_HINT,
             )
-        at = dict(zip([*ROLES, "timestamp"], cells, strict=False))
-        if self.choices["timestamp"] is False:
-            at.pop("timestamp", None)
+        self.at = dict(zip([*ROLES, "timestamp"], order, strict=False)) | at
+        last = self.at.get("timestamp")
+        if self.options.timestamp is False or last in self.ignored(self.names):
+            self.at.pop("timestamp", None)
         elif (
-            "timestamp" in at and cells[at["timestamp"]].str.fullmatch(r"\d{0,7}").all()
+            last
+            and "timestamp" not in at
+            and sample[last].fillna("").str.fullmatch(r"\d{0,7}").all()
         ):
             raise OptionError(
                 "It has no header, and its last column is not a date, so a decimal "
                 "comma may have split the ratings. If not, say ",
-                *listed(map(Option, ROLES, [1, 2, 3])),
+                *listed(Option(role, self.at[role] + 1) for role in ROLES),
                 ".",
             )
-        self.notes.append(
-            f"There is no header, so took the columns as {', '.join(at)}."
+        return not pair
+
+    def _note_order(self, table: dict[str, pd.Series]) -> None:
+        roles = [counted(table[r], r) if r in ROLES[:2] else f"{r}s" for r in self.at]
+        self.note(
+            f"There is no header, so took the columns as {', '.join(roles)}. If the "
+            "items come first, say ",
+            Option("user", self.at["item"] + 1),
+            " and ",
+            Option("item", self.at["user"] + 1),
+            ".",
         )
-        return at
+
+    def _check_not_wide(self) -> None:
+        top = self._of("user").values.index[:1000]
+        columns = (self._of(role).only(top).text() for role in ROLES)
+        if headers.looks_wide(*columns) and self._of("user").values.is_unique:
+            raise OptionError(
+                "No user has two rows, and the items look like ratings. ",
+                *WIDE_HINT,
+                " If not, confirm it with ",
+                *listed(Option(role, self.at[role] + 1) for role in ROLES),
+                ".",
+            )
+
+    def _find_count(self) -> None:
+        """Make sure that no column holds ratings, and find any that holds counts."""
+        names, rest = self.names, self._others()
+        counts = [i for i in rest if is_named("count", names[i])]
+        if len(counts) > 1:
+            skipped = [
+                *self.options.ignore,
+                *(column_option(names, i) for i in counts[1:]),
+            ]
+            raise OptionError(
+                f"The count could be {' or '.join(repr(names[i]) for i in counts)}. "
+                "Skip all but one, as with ",
+                Option("ignore", skipped),
+                ".",
+            )
+        for i in rest if self.options.rating is None else []:
+            is_known = any(is_named(role, names[i]) for role in NAMES)
+            if not is_known and headers.could_be_ratings(self._sample(i)):
+                raise OptionError(
+                    f"No column has a usual name for a rating, but {names[i]!r} holds "
+                    "numbers. If they are the ratings, say ",
+                    Option("rating", column_option(names, i)),
+                    ". If they are counts, rename it count. If there are no ratings, "
+                    "say ",
+                    NO_RATING,
+                    ".",
+                )
+        self.note(
+            "There is no rating column, so each row is taken as a choice"
+            + (f", and {names[counts[0]]!r} as its count." if counts else ".")
+        )
+        if counts:
+            self.at["count"] = counts[0]
+
+    def _drop_summaries(self) -> None:
+        """Leave out the rows of a user or an item like Total, if one ends the table."""
+        for role in ROLES[:2]:
+            cells = self._of(role)
+            last = cells.only(cells.values.index[: -LAST_ROWS - 1 : -1]).text()
+            names = last[is_summary(last).cummin()].unique().tolist()
+            if names and not (is_named := cells.text().isin(names)).all():
+                self.note_left_out("Summary rows", names)
+                self._keep(~is_named)
+
+    def _numbers(self, role: str) -> pd.Series:
+        """Read the ratings or the counts, and leave out the rows that have none."""
+        cells = self._of(role)
+        numbers = numbers_in(cells, self.options)
+        if role == "count":
+            cells.refuse(numbers < 0, "is negative, so it is no count")
+        else:
+            check_codes(numbers, cells, self.options)
+        is_blank = numbers.isna()
+        if is_blank.all():
+            raise ValueError(f"None of its rows has a {role}.")
+        if not is_blank.any():
+            return numbers
+        self.note(
+            f"Rows with no {role}, left out: {is_blank.sum():,} (the first is "
+            f"{self.grid.place(is_blank.idxmax())})."
+        )
+        self._keep(~is_blank)
+        return numbers[~is_blank]

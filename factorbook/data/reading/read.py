@@ -2,15 +2,19 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 
-from factorbook.data.reading.headers import WIDE, Choice
-from factorbook.options import Option, OptionError, pieces_of
+from factorbook.data.reading.options import Choice, FileOptions, Unrated
+from factorbook.options import Option, OptionError, pieces_of, spelled
+
+if TYPE_CHECKING:
+    from factorbook.data.reading.reader import Reader
 
 log = logging.getLogger("factorbook")
 
@@ -18,19 +22,22 @@ log = logging.getLogger("factorbook")
 def read_ratings(
     path: str | os.PathLike[str],
     *,
-    layout: Literal["long", "wide"] = "long",
+    layout: Literal["long", "wide", "items-in-rows"] = "long",
     user: Choice = None,
     item: Choice = None,
     rating: Choice = None,
     timestamp: Choice = None,
     ignore: Collection[str | int] = (),
+    unrated: Unrated = None,
     sheet: str | None = None,
     sep: str | None = None,
+    quotes: bool | None = None,
     decimal: str | None = None,
     dayfirst: bool | None = None,
+    yearfirst: bool = False,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, MovieLens, Excel or Parquet file: at most 2 GB and 50M rows.
+    """Read a text, JSON, Excel or Parquet file: at most 2 GB and 50M rows.
 
     Ids are text, as typed. A row with no rating is left out.
     Of a repeated user–item pair, the latest is kept: by timestamp, and then by its
@@ -43,20 +50,23 @@ def read_ratings(
     Parameters
     ----------
     path : str or Path
-    layout : "long" or "wide"
-        A row for each rating, or a row for each person and a column for each item.
+    layout : "long", "wide" or "items-in-rows"
+        A row for each rating; a row for each person and a column for each item; or a
+        row for each item and a column for each person.
     user, item, rating, timestamp : a column's name, or its number counting from 1
         `timestamp=False` reads no dates. `user=False` numbers a wide file's rows.
         `rating=False` says that no column holds ratings.
     ignore : names or numbers of columns to leave out
+    unrated : a number, a word, or a list of them
+        What stands for no rating, such as −1. "none" says that every number is real.
     sheet : the sheet of a workbook that has several
-    sep, decimal, dayfirst, encoding
+    sep, quotes, decimal, dayfirst, yearfirst, encoding
         Needed only if the file leaves them in doubt.
 
     Returns
     -------
     DataFrame: `user`, `item`, then `rating` or `count` and `timestamp` if the file has
-    them, then its other columns
+    them, then its other columns. Times that the file gives as numbers stay numbers.
 
     Examples
     --------
@@ -65,81 +75,91 @@ def read_ratings(
     >>> fb.read_ratings("club.csv").to_dict("records")
     [{'user': '007', 'item': 'Alien', 'rating': 4.5}]
     """
-    choices = {"user": user, "item": item, "rating": rating, "timestamp": timestamp}
-    return read_with_places(
-        path, layout, choices, ignore, sheet, sep, decimal, dayfirst, encoding
-    )[0]
+    options = FileOptions(
+        layout, user, item, rating, timestamp, ignore,
+        unrated, sheet, sep, quotes, decimal, dayfirst, yearfirst, encoding,
+    )  # fmt: skip
+    return read_with_places(Path(path), options, needs_times=layout == "long")[0]
 
 
 def read_with_places(
-    path: str | os.PathLike[str],
-    layout: str,
-    choices: Mapping[str, Choice],
-    ignore: Collection[str | int],
-    sheet: str | None,
-    sep: str | None,
-    decimal: str | None,
-    dayfirst: bool | None,
-    encoding: str | None,
+    path: Path,
+    options: FileOptions,
+    spell: Callable[[Option], str] = str,
+    needs_times: bool = False,
 ) -> tuple[pd.DataFrame, Callable[[int], str]]:
-    """Return the ratings, and a function that says where the n-th is in the file."""
+    """Return the ratings, and a function that says where the n-th is in the file.
+
+    `spell` writes the options that the notes name.
+    """
     # These load four parsers, which `import factorbook` should not wait for.
     from factorbook.data.reading.formats import open_grid
     from factorbook.data.reading.long import LongReader
     from factorbook.data.reading.wide import WideReader
 
-    if layout not in ("long", "wide"):
-        raise ValueError(f'layout must be "long" or "wide", got {layout!r}.')
-    if decimal not in (None, ".", ","):
-        raise OptionError(Option("decimal", decimal), ' must be "." or ",".')
-    if layout == "wide" and (choices["item"], choices["rating"]) != (None, None):
-        raise OptionError(
-            Option("item"), " and ", Option("rating"), " do not apply to ", WIDE, "."
-        )
-    file = Path(path).expanduser()
-    ignore = [ignore] if isinstance(ignore, str | int) else ignore
-    try:
-        grid = open_grid(file, sep, encoding, sheet)
-        kind = LongReader if layout == "long" else WideReader
-        reader = kind(grid, choices, ignore, decimal, dayfirst)
+    with naming(path):
+        grid = open_grid(path.expanduser(), options)
+        reader = (LongReader if options.layout == "long" else WideReader)(grid, options)
         table = reader.read()
         if table.empty:
             raise ValueError("None of its rows has a rating.")
-    except ValueError as error:
-        raise OptionError(f"{file.name or file}: ", *pieces_of(error)) from None
+        pairs = _pairs(table, reader)
+        # A second rating replaces the first, but a second choice adds to it.
+        has_repeats = "rating" in table and (np.diff(np.sort(pairs)) == 0).any()
+        if has_repeats and options.layout == "long":  # a form's rows are in order
+            needs_times |= (table["rating"].groupby(pairs).nunique() > 1).any()
+        times = reader.times(needs_times or bool(options.timestamp))
 
-    (users, people), (items, things) = (
-        pd.factorize(table[c]) for c in ("user", "item")
-    )
-    for role, ids in {"User": people, "Item": things}.items():
-        folded = ids.str.lower()
-        if folded.has_duplicates:
-            alike = ids[folded == folded[folded.duplicated()][0]].tolist()
-            reader.notes.append(
-                f"{role}s that differ only in case stay apart, as {alike}."
-            )
-    # A second rating replaces the first, but a second choice adds to it.
-    pairs = users * len(things) + items
-    if "rating" in table and (is_old := _superseded(table, pairs)).any():
-        reader.notes.append(
+    if times is not None:
+        at = 2 + ("rating" in table or "count" in table)
+        table.insert(at, "timestamp", times)
+    if has_repeats:
+        is_old = _superseded(table, pairs)
+        reader.note(
             f"Earlier ratings of a repeated user–item pair, left out: {is_old.sum():,} "
             f"(the first is {grid.place(table.index[is_old.argmax()])})."
         )
         table = table[~is_old]
-    for note in reader.notes:
-        log.warning("%s: %s", file.name, note)
     rows, table = table.index, table.reset_index(drop=True)
-    table.attrs["notes"] = reader.notes
+    table.attrs["notes"] = tell(path, reader, spell)
     return table, lambda n: grid.place(rows[n])
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before any complaint about it."""
+    try:
+        yield
+    except ValueError as error:
+        raise OptionError(f"{path.name or path}: ", *pieces_of(error)) from None
+
+
+def tell(path: Path, reader: "Reader", spell: Callable[[Option], str]) -> list[str]:
+    """Log what was left out or assumed, and return it."""
+    notes = [spelled(note, spell) for note in [*reader.grid.notes, *reader.notes]]
+    for note in notes:
+        log.warning("%s: %s", path.name, note)
+    return notes
+
+
+def _pairs(table: pd.DataFrame, reader: "Reader") -> np.ndarray:
+    """Number the user–item pairs, and note any ids that look alike."""
+    (users, people), (items, things) = (
+        pd.factorize(table[c]) for c in ("user", "item")
+    )
+    for role, ids in {"User": people, "Item": things}.items():
+        folded = ids.str.normalize("NFKC").str.lower().str.removesuffix(".0")
+        if folded.has_duplicates:
+            alike = ids[folded == folded[folded.duplicated()][0]].tolist()
+            reader.note(f"{role}s that differ only in spelling stay apart, as {alike}.")
+    return users * len(things) + items
 
 
 def _superseded(table: pd.DataFrame, pair: np.ndarray) -> np.ndarray:
     """Mark every rating of a pair but the latest."""
-    pairs = pd.DataFrame({"pair": pair})
-    is_old, ordered = np.zeros(len(table), bool), np.sort(pairs["pair"])
-    if np.any(ordered[1:] == ordered[:-1]):
-        if "timestamp" in table:
-            pairs["time"] = table["timestamp"].to_numpy()
-            pairs = pairs.sort_values("time", kind="stable", na_position="first")
-        is_old[pairs.index[pairs.duplicated("pair", keep="last")]] = True
+    pairs, is_old = pd.DataFrame({"pair": pair}), np.zeros(len(table), bool)
+    if "timestamp" in table:
+        pairs["time"] = table["timestamp"].to_numpy()
+        pairs = pairs.sort_values("time", kind="stable", na_position="first")
+    is_old[pairs.index[pairs.duplicated("pair", keep="last")]] = True
     return is_old

@@ -1,60 +1,109 @@
 """What reading a long file and a wide one have in common."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import pandas as pd
 
+from factorbook.data.reading.cells import Cells
+from factorbook.data.reading.dates import times_in, with_clock
 from factorbook.data.reading.grid import Grid
-from factorbook.data.reading.headers import (
-    Choice,
-    find_column,
-)
-from factorbook.data.reading.values import refuse
+from factorbook.data.reading.headers import find_column
+from factorbook.data.reading.options import FileOptions
+from factorbook.options import Piece, pieces_of
+
+BEYOND_HEADER = "lies beyond the header. A cell that holds the separator needs quotes"
 
 
 @dataclass
 class Reader:
-    """One reading of a grid. Whatever the user should be told goes in `notes`."""
+    """One reading of a grid. Whatever the user should be told goes in `notes`.
+
+    `read` leaves any `dates` and their `clock` unread, since they may not be needed.
+    """
 
     grid: Grid
-    choices: Mapping[str, Choice]
-    ignore: Collection[str | int]
-    decimal: str | None
-    dayfirst: bool | None
-    notes: list[str] = field(default_factory=list)
+    options: FileOptions
+    notes: list[tuple[Piece, ...]] = field(default_factory=list)
+    dates: Cells | None = None
+    clock: Cells | None = None
 
     def read(self) -> pd.DataFrame:
         """Return a row for each rating, indexed by its row in the grid."""
         raise NotImplementedError
 
-    def _table(self, first: int, has_header: bool) -> tuple[pd.DataFrame, list[str]]:
-        """Return the rows and columns that are not empty, and every column's name."""
+    def times(self, are_needed: bool) -> pd.Series | None:
+        """Read the dates. Unless they are needed, a doubt about them is only noted."""
+        if self.dates is None:
+            return None
+        said: list[str] = []
+        try:
+            times = times_in(self.dates, self.options, said)
+        except ValueError as error:
+            if are_needed:
+                raise
+            self.note("The times are not used. ", *pieces_of(error))
+            return None
+        self.notes += [(note,) for note in said]
+        timed = self.clock and with_clock(times, self.clock.text())
+        if timed is None:
+            return times
+        self.note("Took the time of day from its own column.")
+        return timed
+
+    def note(self, *pieces: Piece) -> None:
+        self.notes.append(pieces)
+
+    def note_left_out(self, what: str, names: Iterable[str]) -> None:
+        if names := list(names):
+            self.note(f"{what}, left out: {some_of(names)}.")
+
+    def header(self, first: int, has_header: bool, width: int) -> list[str]:
+        """Return the names in row `first`, with "" for a column that has none."""
         if n_above := sum(any(row) for row in self.grid.head[:first]):
-            self.notes.append(f"Lines above the table, left out: {n_above}.")
-        header = self.grid.head[first] if has_header else []
-        cells = self.grid.body(first + has_header)
-        is_filled = cells != ""
+            self.note(f"Lines above the table, left out: {n_above}.")
+        names = self.grid.head[first] if has_header else []
+        return [" ".join(name.split()) for name in names] + [""] * (width - len(names))
+
+    def columns(
+        self, first: int, has_header: bool
+    ) -> tuple[dict[int, Cells], list[str]]:
+        """Return the columns that have a name or a value, and every column's name."""
+        body = self.grid.body(first + has_header)
+        is_filled = body.notna()
         if not is_filled.any(axis=None):
             raise ValueError("It has a header, but no ratings.")
-        width = max(len(header), cells.shape[1])
-        names = [*header, *[""] * (width - len(header))]
+        header = self.header(first, has_header, body.shape[1])
+        names = numbered(header)
         wanted = [
-            i for i in range(width) if names[i] or (i in cells and is_filled[i].any())
+            i for i, n in enumerate(header) if n or (i in body and is_filled[i].any())
         ]
-        names = [name or f"column {i + 1}" for i, name in enumerate(names)]
-        cells = cells[is_filled.any(axis="columns")].reindex(
-            columns=wanted, fill_value=""
-        )
-        if has_header:
-            last_named = max(i for i, name in enumerate(header) if name)
-            for i in (i for i in wanted if i > last_named):
-                refuse(
-                    cells[i].rename(names[i]), cells[i] != "", self.grid,
-                    "lies beyond the header. A cell that holds the separator needs "
-                    "quotes",
-                )  # fmt: skip
-        return cells, names
+        if not (has_cells := is_filled.any(axis="columns")).all():
+            body = body[has_cells]
+        blank = pd.Series(None, body.index, "str") if wanted[-1] not in body else None
+        columns = {i: self.grid.column(body.get(i, blank), names[i]) for i in wanted}
+        # A spreadsheet's cells cannot slip sideways, as those of a line of text can.
+        for i in wanted if has_header and not self.grid.has_types else []:
+            if not any(header[i:]):
+                columns[i].refuse(columns[i].values.notna(), BEYOND_HEADER)
+        return columns, names
 
-    def _ignored(self, names: list[str]) -> set[int | None]:
-        return {find_column("ignore", names, choice) for choice in self.ignore}
+    def ignored(self, names: list[str]) -> set[int | None]:
+        return {find_column("ignore", names, choice) for choice in self.options.ignore}
+
+
+def numbered(header: list[str]) -> list[str]:
+    """Call a column that has no name by its number."""
+    return [name or f"column {i + 1}" for i, name in enumerate(header)]
+
+
+def some_of(names: Iterable[str], most: int = 6) -> str:
+    """Quote the first few, and count the rest."""
+    names = list(names)
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return ", ".join(repr(name[:40]) for name in names[:most]) + more
+
+
+def counted(ids: pd.Series, noun: str) -> str:
+    """Count the distinct ids, and give the first."""
+    return f"{noun}s ({ids.nunique():,}, such as {ids.iloc[0][:40]!r})"

@@ -1,48 +1,58 @@
-"""CSV, TSV and MovieLens's `::`."""
+"""CSV, TSV, columns of spaces and MovieLens's `::`."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import pandas as pd
 import pyarrow as pa
-from bs4 import UnicodeDammit
 from clevercsv import Detector
 from pyarrow import csv as arrow_csv
 
-from factorbook.data.reading.grid import HEAD_ROWS, Grid, check_size, tidy
+from factorbook.data.reading.grid import HEAD_ROWS, Grid, check_size, stripped
+from factorbook.data.reading.values import NUMBER
 from factorbook.options import Option, OptionError
 
 SEPARATORS = [",", ";", "\t", "|"]
 # The parsers take one character, so MovieLens's "::" is replaced by this one.
 STAND_IN = "\x1f"
 MOVIELENS_LINE = re.compile(r"^[^,;\t|]+::[^,;\t|]+::", re.MULTILINE)
-SAMPLE_CHARACTERS = 20_000
+SAMPLE_CHARACTERS, LEAST_SAMPLE_LINES = 20_000, 4
+AS_TEXT = (
+    "Mend it, or say ",
+    Option("quotes", False),
+    " to read quotation marks as text.",
+)
 
 
 class TextGrid(Grid):
     """A delimited file. Arrow parses it, and `csv` the few rows of another length."""
 
-    def __init__(self, raw: bytes, sep: str | None, encoding: str | None) -> None:
-        text = _decode(raw, encoding)
+    has_types = False
+
+    def __init__(self, text: str, sep: str | None, quotes: bool | None) -> None:
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         text = text if text.endswith("\n") else text + "\n"
-        self.n_lines = text.count("\n")
+        self.n_lines, self.quotes = text.count("\n"), quotes
         check_size(n_rows=self.n_lines)
-        self.sep = sep or _separator(text[:SAMPLE_CHARACTERS])
+        self.sep = sep or _separator(_sample(text))
         if self.sep == "::":
             text, self.sep = text.replace("::", STAND_IN), STAND_IN
+        elif self.sep == " " and not sep:
+            text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
         if len(self.sep) != 1 or not self.sep.isascii() or self.sep in '"\r\n':
             raise ValueError(f'sep must be one character or "::", got {sep!r}.')
         # A quote must start its cell, or it is just text.
-        if '"' in text and f'{self.sep} "' in text:
+        if '"' in text and f'{self.sep} "' in text and self.sep != " ":
             text = re.sub(f'(?<={re.escape(self.sep)}) +"(?!")', '"', text)
         self.data = text.encode()
-        rows = islice(self._records(), HEAD_ROWS)
-        self.head = [[cell.strip() for cell in cells] for _, cells in rows]
+
+    def rows(self) -> Iterator[Sequence[object]]:
+        for _, cells in self._records():
+            yield [cell.strip() for cell in cells]
 
     def body(self, first: int) -> pd.DataFrame:
         lengths = pd.Series([len(row) for row in self.head[first:] if any(row)])
@@ -59,6 +69,7 @@ class TextGrid(Grid):
                 arrow_csv.ReadOptions(use_threads=False, column_names=names),
                 arrow_csv.ParseOptions(
                     delimiter=self.sep,
+                    quote_char=self.quotes is not False and '"',
                     newlines_in_values=True,
                     ignore_empty_lines=False,
                     invalid_row_handler=set_aside,
@@ -77,63 +88,113 @@ class TextGrid(Grid):
         cells = cells.set_axis(range(len(names)), axis="columns").loc[first:]
         uneven = {row: text for row, text in uneven.items() if row >= first}
         if uneven:
-            rest = [*csv.reader(uneven.values(), delimiter=self.sep)]
+            rest = [*self._reader(iter(uneven.values()))]
             width = max(map(len, rest))
             check_size(n_bytes=8 * n_rows * width)
             rest = [row + [""] * (width - len(row)) for row in rest]
-            cells = pd.concat([cells, pd.DataFrame(rest, list(uneven), dtype="str")])
-        return tidy(cells.sort_index())
+            rest_cells = pd.DataFrame(rest, list(uneven), dtype="str")
+            cells = pd.concat([cells, rest_cells]).sort_index().astype("str")
+        return pd.DataFrame({i: stripped(cells[i]) for i in cells}, cells.index)
 
     def place(self, row: int) -> str:
+        if b'"' not in self.data:
+            return f"line {row + 1}"
         return f"line {next(islice(self._records(), row, None))[0]}"
 
-    def _records(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    def _reader(self, lines: Iterator[str]) -> Iterator[list[str]]:
+        if self.quotes is False:
+            return csv.reader(lines, delimiter=self.sep, quoting=csv.QUOTE_NONE)
+        return csv.reader(lines, delimiter=self.sep)
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Yield each row with its first line. A quoted cell can span lines."""
-        lines = io.TextIOWrapper(io.BytesIO(self.data), "utf-8")
-        reader, line = csv.reader(lines, delimiter=self.sep, strict=strict), 1
+        source: list[str] = []
+
+        def lines() -> Iterator[str]:
+            for one in io.TextIOWrapper(io.BytesIO(self.data), "utf-8"):
+                source.append(one)
+                yield one
+
+        line = 1
         try:
-            for cells in reader:
+            for cells in self._reader(lines()):
+                # An open quote would swallow the rows after it without a word.
+                if len(source) > 1 or "\n" in "".join(cells[-1:]):
+                    next(csv.reader(source, delimiter=self.sep, strict=True))
+                    self._check_swallowed(line, cells)
                 yield line, cells
-                line = reader.line_num + 1
+                line += len(source)
+                source.clear()
         except csv.Error as error:
-            raise ValueError(
+            raise OptionError(
                 f'A quotation mark (") in line {line} is not closed, or has text '
-                f"straight after it ({error})."
+                f"straight after it ({error}). ",
+                *AS_TEXT,
             ) from error
 
+    def _check_swallowed(self, line: int, cells: list[str]) -> None:
+        """Refuse a cell that seems to hold whole rows, as two stray marks make."""
+        first, *rest = (one.split(self.sep) for one in self.sep.join(cells).split("\n"))
+        at = [i for i, cell in enumerate(first[: len(cells)]) if _is_number(cell)]
+        if (
+            self.quotes is None
+            and len(first) >= len(cells)
+            and any(
+                len(row) >= len(cells) and all(_is_number(row[i] or "0") for i in at)
+                for row in rest
+            )
+        ):
+            raise OptionError(
+                f'A quotation mark (") in line {line} closes in line '
+                f"{line + len(rest)}, which puts what look like rows in one cell. ",
+                *AS_TEXT,
+                " If it is one cell, say ",
+                Option("quotes", True),
+                ".",
+            )
+
     def _check_quotes(self) -> None:
-        """An open quote would swallow the rows after it without a word."""
-        for _ in self._records(strict=True):
+        for _ in self._records():
             pass
 
 
-def _decode(raw: bytes, encoding: str | None) -> str:
-    if encoding is not None:
-        try:
-            return raw.decode(encoding).removeprefix("\ufeff")
-        except LookupError as error:
-            raise ValueError(f"There is no encoding called {encoding!r}.") from error
-    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise OptionError(
-            "It is not text, a spreadsheet or Parquet. Unpack it if it is compressed, "
-            "or name its encoding, as in ",
-            Option("encoding", "utf-16-le"),
-            ".",
-        )
-    return text
+def _is_number(cell: str) -> bool:
+    return re.fullmatch(NUMBER, cell.strip()) is not None
 
 
-def _separator(sample: str) -> str:
+def _sample(text: str) -> list[str]:
+    """Return the first lines, and a few of them however long they are."""
+    lines, size = [], 0
+    for found in islice(re.finditer(r".+", text), HEAD_ROWS):
+        lines.append(found[0])
+        size += len(found[0])
+        if size > SAMPLE_CHARACTERS and len(lines) >= LEAST_SAMPLE_LINES:
+            break
+    return lines
+
+
+def _separator(lines: list[str]) -> str:
+    sample = "\n".join(lines)
     if MOVIELENS_LINE.search(sample):
         return "::"
-    whole_lines = "\n".join(sample.split("\n")[:-1][:HEAD_ROWS])
-    dialect = Detector().detect(whole_lines, SEPARATORS, method="consistency")
+    if _are_spaced([line for line in lines[len(lines) // 4 :] if line.strip()]):
+        return " "
+    dialect = Detector().detect(sample, SEPARATORS, method="consistency")
     if dialect is None or not dialect.delimiter:
-        first = sample.strip().partition("\n")[0][:60]
         raise OptionError(
-            f"Cannot tell what separates the columns of {first!r}. Say so with ",
+            f"Cannot tell what separates the columns of {lines[0].strip()[:60]!r}. "
+            "Say so with ",
             Option("sep"),
             ".",
         )
     return dialect.delimiter
+
+
+def _are_spaced(lines: list[str]) -> bool:
+    """Say whether every line has as many words, and tabs alone do not part them."""
+    n_words = {len(line.split()) for line in lines}
+    n_cells = {line.strip().count("\t") + 1 for line in lines}
+    if len(n_words) != 1 or n_words == n_cells or re.search("[,;|]", "".join(lines)):
+        return False
+    are_numbers = all(map(_is_number, " ".join(lines).split()))
+    return n_cells == {1} or len(n_cells) > 1 or are_numbers

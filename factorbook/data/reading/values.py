@@ -1,108 +1,139 @@
-"""From text cells to ids and numbers."""
+"""From cells to ids and numbers."""
 
-import re
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
-from factorbook.data.reading.grid import Grid
-from factorbook.options import Option, OptionError, Piece
+from factorbook.data.reading.cells import Cells, is_of
+from factorbook.data.reading.options import FileOptions
+from factorbook.options import Option, Piece
 
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
-# What R, pandas, databases and Excel write for an empty cell.
-NOTHING = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
+# 4, 4/5 or "4 stars", but not a date or a time of day.
+RATING = rf"^({NUMBER})(?: ?/ ?\d+| ?%| [^\d]+)?$"
+# What R, pandas and databases write for an empty cell, and a spreadsheet's errors.
+NOTHING = [
+    "na", "n/a", "nan", "null", "none", "<na>", "\\n", "#n/a", "#div/0!", "#value!",
+    "#ref!", "#name?", "#num!", "#null!", "#error!", "#spill!", "#calc!",
+]  # fmt: skip
 ROUNDED_ID = r"[0-9]\.[0-9]+[eE]\+[0-9][0-9]"
+DITTO = ['"', "〃", "”"]
+NUMBER_TYPES = (int, float, Decimal)
 
 
-def refuse(cells: pd.Series, is_bad: pd.Series, grid: Grid, *problem: Piece) -> None:
-    """Name the first bad cell, if there is one. `cells` is indexed by row."""
-    if is_bad.any():
-        first, n_more = int(is_bad.argmax()), int(is_bad.sum()) - 1
-        is_unnamed = re.fullmatch(r"column \d+", str(cells.name))
-        column = cells.name if is_unnamed else f"column {cells.name!r}"
-        more = f" Other cells like it: {n_more:,}." if n_more else ""
-        raise OptionError(
-            f"In {grid.place(cells.index[first])}, {column}, "
-            f"{cells.iloc[first][:60]!r} ",
-            *problem,
-            f".{more}",
-        )
-
-
-def is_nothing(cells: pd.Series) -> pd.Series:
+def is_nothing(text: pd.Series) -> pd.Series:
     """Mark the cells that hold no value."""
-    return cells.str.lower().isin(NOTHING)
+    return text.isna() | text.str.lower().isin(NOTHING)
 
 
-def checked_ids(cells: pd.Series, grid: Grid) -> pd.Series:
+def ids_in(cells: Cells) -> pd.Series:
     """Return the ids as typed, unless one is blank or was rounded by a spreadsheet."""
-    refuse(cells, cells == "", grid, "is blank, but the rest of the row is not")
-    long = cells[cells.str.len() >= len("1.2E+15")]
-    is_split = long.str.contains("\n", regex=False)
-    refuse(
-        long, is_split, grid, "runs over several lines: look for an open quotation mark"
+    ids = cells.text()
+    cells.refuse(ids.isna(), "is blank, but the rest of the row is not")
+    cells.refuse(ids.isin(DITTO), "is a ditto mark. Type what it stands for")
+    long = ids[ids.str.len() >= len("1.2E+15")]
+    cells.refuse(
+        long.str.contains("\n", regex=False),
+        "runs over several lines: look for an open quotation mark",
     )
-    refuse(
-        long, long.str.fullmatch(ROUNDED_ID), grid,
+    cells.refuse(
+        long.str.fullmatch(ROUNDED_ID),
         "is a long id that has lost its last digits. Export the ids again, as text",
-    )  # fmt: skip
-    return cells
+    )
+    return ids
 
 
-def ratings_in(cells: pd.Series, grid: Grid, decimal: str | None) -> pd.Series:
-    """Return the ratings as numbers, with NaN where there is none."""
-    codes, texts = pd.factorize(cells)
-    distinct = pd.Series(texts, cells.index[_first_places(codes)], name=cells.name)
-    text = distinct.mask(is_nothing(distinct), "0")
-    if decimal is not None:  # then the other mark can only separate thousands
-        other = "," if decimal == "." else r"\."
-        is_grouped = text.str.fullmatch(
-            rf"[-+]?\d{{1,3}}({other}\d{{3}})+(\{decimal}\d*)?"
-        )
-        text = text.mask(is_grouped, text.str.replace(other, "", regex=True))
-        refuse(
-            distinct,
-            text.str.contains(other),
-            grid,
-            "does not fit ",
-            Option("decimal", decimal),
-        )
-    is_number = text.str.fullmatch(NUMBER)
-    refuse(distinct, ~is_number, grid, "is not a number")
-    if decimal is None:
-        refuse(
-            distinct, _is_ambiguous(text), grid,
-            "could have a decimal comma or a thousands comma. Say ",
-            Option("decimal", ","), " or ", Option("decimal", "."),
-        )  # fmt: skip
-    numbers = _as_floats(text)
-    refuse(distinct, ~np.isfinite(numbers), grid, "is too large a number")
-    return pd.Series(numbers.mask(is_nothing(distinct)).to_numpy()[codes], cells.index)
+def numbers_in(cells: Cells, options: FileOptions, *advice: Piece) -> pd.Series:
+    """Return the cells as numbers, with NaN where there is none."""
+    codes, distinct = cells.distinct()
+    is_number, is_text = is_of(NUMBER_TYPES, distinct), is_of(str, distinct)
+    cells.refuse(~is_number & ~is_text, "is a date or a time, not a number", *advice)
+    numbers = pd.Series(np.nan, distinct.index)
+    numbers[is_number] = distinct[is_number].astype(float)
+    text = distinct[is_text].astype("str")
+    said = pd.Series(options.codes, dtype="str").str.lower()
+    text = text[~is_nothing(text) & ~text.str.lower().isin(said)]
+    numbers.loc[text.index] = _parsed(text, cells, options, advice)
+    cells.refuse(np.isinf(numbers), "is too large a number")
+    numbers = numbers.mask(numbers.isin(rough_numbers(said).dropna()))
+    return pd.Series(np.append(numbers, np.nan)[codes], cells.values.index)
 
 
-def other_column(cells: pd.Series) -> pd.Series:
-    """Return numbers if no digit would be lost by it, and otherwise the text."""
-    filled = cells[~is_nothing(cells)]
+def rough_numbers(text: pd.Series) -> pd.Series:
+    """Return what looks like a number, or NaN. It is for judging columns only."""
+    number = text.str.extract(RATING)[0].str.replace(",", ".").str.replace("−", "-")
+    return pd.to_numeric(number, errors="coerce").astype(float)
+
+
+def other_column(cells: Cells, has_types: bool) -> pd.Series:
+    """Keep a column's type. Plain text becomes numbers if no digit would be lost."""
+    if has_types:
+        typed = cells.values.infer_objects()
+        if typed.dtype != object:
+            return typed
+        are_numbers = is_of(NUMBER_TYPES, typed.dropna()).all()
+        if are_numbers and typed.dropna().abs().lt(2**53).all():
+            return typed.astype(float)
+        return cells.text()
+    filled = cells.values[~is_nothing(cells.values)]
     if (
         filled[:100].str.fullmatch(NUMBER).all()  # most text is caught here, at once
         and filled.str.fullmatch(NUMBER).all()
         and not filled.str.fullmatch(r"[-+]?(0[0-9]+|[0-9]{16,})").any()
-        and not _is_ambiguous(filled).any()
+        and not any(_is_ambiguous(filled, mark).any() for mark in ",.")
     ):
-        return _as_floats(filled).reindex(cells.index)
-    return cells.mask(cells == "")
+        return _as_floats(filled).reindex(cells.values.index)
+    return cells.values
 
 
-def _first_places(codes: np.ndarray) -> np.ndarray:
-    """Codes count up as new values appear, so each first place is a new maximum."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+def _parsed(
+    text: pd.Series, cells: Cells, options: FileOptions, advice: tuple[Piece, ...]
+) -> pd.Series:
+    # One unit on every cell, as in 4/5, leaves no doubt. Beside a bare 4 it would.
+    for unit in text[:1].str.extract(r"(/ ?\d+|%| star)s?$")[0].dropna():
+        is_whole_column = is_of(str, cells.values.dropna()).all()
+        if is_whole_column and text.str.contains(f"{unit}s?$").all():
+            text = text.str.replace(f" ?{unit}s?$", "", regex=True)
+    if options.decimal is not None:  # then the other mark can only separate thousands
+        other = "," if options.decimal == "." else "."
+        is_grouped = text.str.fullmatch(_grouped(other, options.decimal))
+        text = text.mask(is_grouped, text.str.replace(other, ""))
+        is_misfit = text.str.contains(other, regex=False) & text.str.match(NUMBER)
+        cells.refuse(is_misfit, "does not fit ", Option("decimal", options.decimal))
+    for other, mark in [(",", "."), (".", ",")] if options.decimal is None else []:
+        is_long = text.str.fullmatch(_grouped(other, mark)) & ~text.str.fullmatch(
+            NUMBER
+        )
+        cells.refuse(
+            is_long, "has a mark between its thousands. Say ", Option("decimal", mark)
+        )
+        cells.refuse(
+            _is_ambiguous(text, other),
+            f"could have {other!r} before its decimals or between its thousands. Say ",
+            Option("decimal", other),
+            " for decimals, or ",
+            Option("decimal", mark),
+        )
+    words = text[~text.str.fullmatch(NUMBER)]
+    if len(words):
+        word = words.iloc[0]
+        as_code = ", or if it means no rating, say ", options.with_code(word)
+        could_be_code = not any(map(str.isdigit, word))
+        problem = "is not a number. Mend it", *as_code * could_be_code, *advice
+        cells.refuse(words.notna(), *problem)
+    return _as_floats(text)
 
 
-def _is_ambiguous(numbers: pd.Series) -> pd.Series:
-    """Mark 1,234, unless another cell such as 3,5 shows what the comma means."""
-    could_be_thousands = numbers.str.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
-    is_settled = (numbers.str.contains(",", regex=False) & ~could_be_thousands).any()
-    return could_be_thousands & (not is_settled)
+def _grouped(thousands: str, decimal: str) -> str:
+    return rf"[-+−]?[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{decimal}]\d*)?"
+
+
+def _is_ambiguous(text: pd.Series, mark: str) -> pd.Series:
+    """Mark 1,234 or 1.234, unless a cell such as 3,5 shows what that mark means."""
+    could_be_thousands = text.str.fullmatch(rf"[-+−]?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
+    has_decimals = text.str.contains(mark, regex=False) & text.str.fullmatch(NUMBER)
+    return could_be_thousands & (not (has_decimals & ~could_be_thousands).any())
 
 
 def _as_floats(numbers: pd.Series) -> pd.Series:

@@ -1,0 +1,150 @@
+"""A second file, with a row for each item: its title and its attributes."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from factorbook.data.reading import headers
+from factorbook.data.reading.cells import Cells
+from factorbook.data.reading.formats import open_grid
+from factorbook.data.reading.headers import find_column, is_named, listing, plain
+from factorbook.data.reading.options import FileOptions
+from factorbook.data.reading.read import naming, tell
+from factorbook.data.reading.reader import Reader, some_of
+from factorbook.data.reading.values import NUMBER, ids_in, is_nothing, other_column
+from factorbook.features.unknown_ids import loosely
+from factorbook.options import Option, OptionError
+
+TITLES = ["label", *headers.NAMES["item"][2], "name", *headers.NAMES["item"][1]]
+MOSTLY = 0.8
+AN_ID = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
+
+
+def read_items(
+    path: Path, options: FileOptions, rated: pd.Series, spell: Callable[[Option], str]
+) -> pd.DataFrame:
+    """Return any `title` and the attributes, indexed by ids spelled as in `rated`."""
+    with naming(path):
+        reader = ItemsReader(open_grid(path.expanduser(), options), options)
+        reader.rated = pd.Series(rated.unique())
+        table = reader.read()
+    table.attrs["notes"] = tell(path, reader, spell)
+    return table
+
+
+class ItemsReader(Reader):
+    rated: pd.Series
+
+    def read(self) -> pd.DataFrame:
+        first = headers.find_wide_header(self.grid.head)
+        top = [cell for cell in self.grid.head[first] if cell]
+        has_header = any(is_named("item", c) or plain(c) == "id" for c in top) or not (
+            self.rated.isin(top).any() or re.fullmatch(NUMBER, top[0])
+        )
+        columns, names = self.columns(first, has_header)
+        at = self._id_column(columns, names)
+        ids = self._respelled(ids_in(columns.pop(at)))
+        table, roles = pd.DataFrame(index=ids.index), [f"{names[at]!r} as the id"]
+
+        title = self._title_column(columns, names)
+        if title is not None:
+            table["title"] = columns.pop(title).text()
+            roles.append(f"{names[title]!r} as the title")
+        found = {names[i]: self._attribute(c, names[i]) for i, c in columns.items()}
+        attributes = {name: one for name, one in found.items() if one is not None}
+        if attributes:
+            roles.append(f"{some_of(attributes, 12)} as attributes")
+        self.note(f"Took {', '.join(roles)}.")
+        self.note_left_out(
+            "Columns of ids, ratings or free text",
+            [n for n in found if n not in attributes],
+        )
+        table = table.assign(**attributes).assign(item=ids).drop_duplicates()
+        self.grid.column(ids, names[at]).refuse(
+            table["item"].duplicated(), "is described a second time, differently"
+        )
+        if len(bare := self.rated[~self.rated.isin(ids)]):
+            self.note(f"Rated items that it lacks: {len(bare):,} ({some_of(bare, 3)}).")
+        return table.set_index("item")
+
+    def _id_column(self, columns: dict[int, Cells], names: list[str]) -> int:
+        """Return the column that holds the ratings' own ids."""
+        wanted = loosely(self.rated)
+        n_found = {
+            i: wanted.isin(loosely(cells.text().dropna())).sum()
+            for i, cells in columns.items()
+        }
+        if self.options.item is not None:
+            could_be = [find_column("item", names, self.options.item)]
+        else:
+            could_be = [i for i in columns if is_named("item", names[i])]
+            could_be += [i for i in columns if plain(names[i]) in ("id", "name")]
+            could_be += list(columns)[:1]
+        for i in could_be:
+            if i is not None and n_found.get(i):
+                return i
+        best = max(n_found, key=lambda i: n_found[i])
+        advice = (
+            " If they are in column ",
+            f"{best + 1}, say ",
+            Option("item", best + 1),
+            ".",
+        )
+        raise OptionError(
+            f"Cannot find the rated items, such as {some_of(self.rated[:3])}, among "
+            f"{listing(names)}.",
+            *advice * bool(n_found[best]),
+        )
+
+    def _respelled(self, ids: pd.Series) -> pd.Series:
+        """Join ids such as 7 and 007, where only one reading is possible."""
+        bare = self.rated[~self.rated.isin(ids)]
+        spelling = pd.Series(bare.array, loosely(bare).array)
+        spelling = spelling[~spelling.index.duplicated(keep=False)]
+        spare = ids[~ids.isin(self.rated)]
+        changed = pd.Series(loosely(spare).map(spelling).array, spare.index).dropna()
+        if changed.empty:
+            return ids
+        self.note(
+            f"Ids spelled otherwise than in the ratings: {len(changed):,}, such as "
+            f"{ids[changed.index[0]]!r}, taken for {changed.iloc[0]!r}."
+        )
+        return changed.reindex(ids.index).fillna(ids).astype("str")
+
+    def _title_column(self, columns: dict[int, Cells], names: list[str]) -> int | None:
+        for title in TITLES:
+            for i in columns:
+                if plain(names[i]) == title:
+                    return i
+        for i in list(columns)[:1]:
+            text = columns[i].text().dropna()
+            is_varied = text.nunique() > MOSTLY * len(text)
+            if is_varied and text.str.fullmatch(NUMBER).mean() < 1 - MOSTLY:
+                return i
+        return None
+
+    def _attribute(self, cells: Cells, name: str) -> pd.Series | None:
+        """Return a column that a model can learn from, or None."""
+        # An item's average rating would give the held-out ratings away.
+        is_rating = re.search("rating|score|average|stars", plain(name))
+        if is_rating or AN_ID.search(name) or plain(name) in [*TITLES, "item"]:
+            return None
+        text = cells.text()
+        filled = text[~is_nothing(text)]
+        is_number = filled.str.fullmatch(NUMBER)
+        if MOSTLY <= is_number.mean() < 1:
+            words = some_of(filled[~is_number].unique(), 3)
+            self.note(f"Among the numbers of {name!r}, took {words} as blank.")
+            cells = Cells(filled[is_number].reindex(text.index), cells.where)
+            return other_column(cells, has_types=False)
+        values = other_column(cells, self.grid.has_types)
+        if values.dtype != "str":
+            return values if len(filled) else None
+        # People put commas between genres, where the models expect bars.
+        parts = filled.str.split(r"\s*[|,;]\s*", regex=True)
+        every = parts.explode()
+        if every.nunique() > MOSTLY * len(every) or filled.empty:
+            return None
+        return parts.str.join("|").reindex(text.index).astype("str")

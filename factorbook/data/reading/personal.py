@@ -1,0 +1,125 @@
+"""One person's titles and ratings: a Letterboxd or IMDb export, or a typed list."""
+
+import re
+
+import pandas as pd
+
+from factorbook.data.reading.cells import Cells
+from factorbook.data.reading.headers import NAMES, find_column, listing, plain
+from factorbook.data.reading.reader import Reader, some_of
+from factorbook.data.reading.unrated import check_codes
+from factorbook.data.reading.values import RATING, ids_in, numbers_in, rough_numbers
+from factorbook.options import Option, OptionError
+
+USUAL = {
+    "item": ["title", "movietitle", "filmtitle", "name", "film", "movie", "item"],
+    "rating": ["yourrating", "myrating", *NAMES["rating"][0]],
+    "year": ["year", "releaseyear", "released"],
+}
+# A column that only one site writes, and the top of that site's scale.
+SITES = {"letterboxduri": ("Letterboxd", 5), "const": ("IMDb", 10)}
+OF_BOOKS = {"author", "isbn", "isbn13"}
+NO_FILM = r"(?i)episode|game|podcast|music ?video|^tv ?series"  # IMDb's title types
+STATED_TOP = r"(?:/|out of|\d ?(?:-|–|to)) ?(\d+)\)?$"
+YEARS = (1870, 2200)
+
+
+class PersonalReader(Reader):
+    """`read` sets the `ratings`' cells, and the `scale`'s top and what shows it."""
+
+    ratings: Cells
+    scale: tuple[float, str] | None = None
+
+    def read(self) -> pd.DataFrame:
+        """Return `title`, `year` and `rating`. The last two may be missing."""
+        columns, names = self.columns(*self._find_header())
+        skipped = self.ignored(names)
+        columns = {i: cells for i, cells in columns.items() if i not in skipped}
+        at = {plain(names[i]): i for i in reversed(columns)}
+        self._check_one_persons_films(columns, at)
+        title, rating, year = self._roles(columns, names, at)
+
+        ratings = numbers_in(columns[rating], self.options)
+        check_codes(ratings, columns[rating], self.options)
+        columns[rating].refuse(ratings < 0, "is negative, and the scale starts at 0")
+        self.ratings = columns[rating]
+        is_film = ratings.notna() | columns[title].values.notna()
+        if "titletype" in at:
+            is_other = columns[at["titletype"]].text().str.contains(NO_FILM, na=False)
+            if is_other.any():
+                others = some_of(columns[title].text()[is_other].dropna(), 3)
+                self.note(
+                    f"Series, episodes and games, left out: {is_other.sum():,} "
+                    f"({others})."
+                )
+            is_film &= ~is_other
+        self._find_scale(at, [names[rating], *columns[rating].text().dropna()[:1]])
+        return pd.DataFrame(
+            {
+                "title": ids_in(columns[title].only(is_film)),
+                "year": None if year is None else _years_in(columns[year])[is_film],
+                "rating": ratings[is_film],
+            }
+        )
+
+    def _find_header(self) -> tuple[int, bool]:
+        head, known = self.grid.head, {*USUAL["item"], *USUAL["rating"]}
+        rows = [i for i, row in enumerate(head) if sum(map(bool, row)) >= 2]
+        if not rows:
+            raise ValueError("It needs a column of titles and a column of ratings.")
+        words = [i for i in rows if not any(re.match(RATING, c) for c in head[i])]
+        named = [i for i in words if known & set(map(plain, head[i]))]
+        return (named or rows)[0], bool(named) or rows[0] in words
+
+    def _check_one_persons_films(
+        self, columns: dict[int, Cells], at: dict[str, int]
+    ) -> None:
+        if OF_BOOKS & set(at):
+            raise ValueError("It lists books, and the shipped ratings are of films.")
+        for name in {*NAMES["user"][0], *NAMES["user"][1]} & set(at):
+            if (n_people := columns[at[name]].values.nunique()) > 1:
+                raise ValueError(
+                    f"It holds the ratings of {n_people:,} people, not one."
+                )
+
+    def _roles(
+        self, columns: dict[int, Cells], names: list[str], at: dict[str, int]
+    ) -> tuple[int, int, int | None]:
+        """Find each column by its name or, if only one could be it, by its cells."""
+        numbers = {i: rough_numbers(c.text().dropna()) for i, c in columns.items()}
+        are_numbers = [i for i in columns if numbers[i].notna().mean() > 0.5]
+        years = [i for i in are_numbers if YEARS[0] < numbers[i].median() < YEARS[1]]
+        by_cells = {
+            "item": [i for i in columns if i not in are_numbers and len(numbers[i])],
+            "rating": [i for i in are_numbers if i not in years],
+            # With a header, a column of years could be when the film was watched.
+            "year": [i for i in years if names[i].startswith("column ")],
+        }
+        found: dict[str, int] = {}
+        for role, usual in USUAL.items():
+            choice = None if role == "year" else self.options.choice(role)
+            could_be = [at[name] for name in usual if name in at][:1] or by_cells[role]
+            chosen = find_column(role, names, choice) if choice else None
+            if chosen in columns or len(could_be) == 1:
+                found[role] = could_be[0] if chosen is None else chosen
+            elif role != "year":
+                what = "titles" if role == "item" else "ratings"
+                raise OptionError(
+                    f"Cannot tell which of {listing(names)} holds the {what}. If one "
+                    "does, choose it with ",
+                    Option(role),
+                    ".",
+                )
+        return found["item"], found["rating"], found.get("year")
+
+    def _find_scale(self, at: dict[str, int], hints: list[str]) -> None:
+        for name in SITES.keys() & at.keys():
+            site, top = SITES[name]
+            self.scale = top, f"as {site}'s are"
+        for hint in hints:
+            if stated := re.search(STATED_TOP, hint):
+                self.scale = float(stated[1]), f"as {hint!r} says"
+
+
+def _years_in(cells: Cells) -> pd.Series:
+    return cells.text().str.extract(r"\b(\d{4})\b")[0].astype(float)

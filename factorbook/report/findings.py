@@ -1,0 +1,154 @@
+"""The report's conclusions, in plain words. Each claims only what its test supports."""
+
+from math import floor, log10
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from factorbook.report.list_trial import ListTrial
+from factorbook.report.predictions import MEAN, SIMPLE, Comparison
+from factorbook.report.study import IDS, Study
+
+LEAST_TO_JUDGE, LEAST_USERS_TO_JUDGE = 100, 10
+# With less, a model can tie with the baseline just because it could not learn.
+ENOUGH_RATINGS, ENOUGH_EACH, ENOUGH_USERS = 5000, 20, 200
+UNSEEN_GAIN, SMALL_GAIN, FAIR_GAIN = 0.001, 0.02, 0.05  # shares of the baseline's error
+
+
+class Finding(NamedTuple):
+    headline: str
+    detail: str
+
+
+class Unit:
+    """Writes amounts with as many decimals as the ratings' scale calls for."""
+
+    def __init__(self, ratings: pd.Series) -> None:
+        self.decimals = max(2 - floor(log10(np.ptp(ratings) / 2)), 0)
+
+    def __call__(self, amount: float, more: int = 0) -> str:
+        return f"{amount:z,.{max(self.decimals + more, 0)}f}"
+
+    def point(self, rating: float) -> str:
+        """Write a point of the scale as people type it: 4 and not 4.0."""
+        return f"{round(rating, self.decimals):zg}"
+
+
+def of_items(study: Study, table: pd.DataFrame, unit: Unit) -> list[Finding]:
+    """Name the best-liked and the most divisive of `standouts.item_table`."""
+    if len(table) < 2:
+        return [Finding("Too few ratings of each item to rank them.", "")]
+    best, next_best = table.nlargest(2, "mean").itertuples()
+    first, second = study.names_of([best.Index, next_best.Index])
+    noise = np.sqrt((table["spread"] ** 2).mean())
+    is_clear = best.mean - next_best.mean > 2 * noise * np.sqrt(
+        1 / best.n + 1 / next_best.n
+    )
+    findings = [
+        Finding(
+            f"Best liked: {first}.",
+            f"Its {best.n:,} ratings average {unit(best.mean)}. Next is {second}, at "
+            f"{unit(next_best.mean)}"
+            + (
+                "." if is_clear else ", which is close enough for the order to be luck."
+            ),
+        )
+    ]
+    if noise > 0:
+        (split,) = table.nlargest(1, "spread").itertuples()
+        findings.append(
+            Finding(
+                f"Most divisive: {study.names_of([split.Index])[0]}.",
+                f"Its {split.n:,} ratings run from {split.lowest:g} to "
+                f"{split.highest:g}, and are typically {unit(split.spread)} points "
+                "from their average. For the usual item that is "
+                f"{unit(table['spread'].median())}.",
+            )
+        )
+    return findings
+
+
+def of_predictions(study: Study, comparison: Comparison | None, unit: Unit) -> Finding:
+    """Say whether any model of taste beats the simple rule, and by how much."""
+    too_few = "Too few ratings to tell whether personal taste can be predicted."
+    if comparison is None or comparison.n_test < LEAST_TO_JUDGE:
+        return Finding(too_few, f"A test needs at least {LEAST_TO_JUDGE} ratings.")
+    scores = comparison.scores
+    simple, models = scores.loc[SIMPLE, "rmse"], scores.drop([MEAN, SIMPLE])
+    start = (
+        "Guessing the overall average misses a hidden rating by about "
+        f"{unit(scores.loc[MEAN, 'rmse'])} points. A simple rule, which allows for "
+        "how generous each person is and how well liked each item is, misses by "
+        f"{unit(simple)}. "
+    )
+    winners = models[(models["low"] > 0) & (models["gain"] > UNSEEN_GAIN * simple)]
+    if len(winners):
+        best = winners.loc[winners["rmse"].idxmin()]
+        share = best["gain"] / simple
+        size = "a little" if share < FAIR_GAIN else "clearly"
+        return Finding(
+            f"Models of personal taste predict these ratings {size} better than a "
+            "simple rule.",
+            f"{start}The best model of taste misses by {unit(best['rmse'])}, which is "
+            f"{share:.1%} less. That is more than luck would give"
+            + (
+                ", but too little to notice in any one rating."
+                if share < FAIR_GAIN
+                else "."
+            ),
+        )
+    rows = study.rows
+    each = min(rows.groupby(role)[role].transform("size").median() for role in IDS)
+    is_enough = len(rows) >= ENOUGH_RATINGS and each >= ENOUGH_EACH
+    if is_enough and models["high"].max() < SMALL_GAIN * simple:
+        return Finding(
+            "Models of personal taste do no better here than a simple rule.",
+            f"{start}No model of taste improves on that by as much as "
+            f"{SMALL_GAIN:.0%}. People's tastes may still differ, in ways that these "
+            "models do not find.",
+        )
+    return Finding(
+        too_few,
+        f"{start}No model of taste is clearly better than that. People's tastes may "
+        "well differ, but it would take more ratings for each person and each item to "
+        "show it.",
+    )
+
+
+def of_lists(trial: ListTrial | None, is_personal: bool) -> Finding:
+    """Say whether the lists beat popularity, and which kind the page shows."""
+    too_few = "Too few to tell whether personal lists beat a list of what is popular."
+    shown = (
+        "The lists below are personal."
+        if is_personal
+        else "The lists below go by popularity, without what each person has had."
+    )
+    if trial is None or trial.n_users < LEAST_USERS_TO_JUDGE:
+        needs = f"A test needs at least {LEAST_USERS_TO_JUDGE} people with a few items."
+        return Finding(too_few, f"{needs} {shown}")
+    did = (
+        "chosen"
+        if trial.least_liked is None
+        else f"rated {trial.least_liked:g} or more"
+    )
+    counts = (
+        f"In a test, {trial.ours:.1f} of every 100 suggestions were items that the "
+        f"person had really {did}, against {trial.popular:.1f} when everyone was "
+        "offered the most popular items."
+    )
+    if trial.low > 0:
+        return Finding(
+            "The suggestions beat a plain list of what is popular.", f"{counts} {shown}"
+        )
+    if trial.high < 0:
+        return Finding(
+            "The suggestions did worse than a plain list of what is popular.",
+            f"{counts} {shown}",
+        )
+    if trial.n_users >= ENOUGH_USERS and trial.high < trial.popular / 10:
+        return Finding(
+            "The suggestions do about as well as a plain list of what is popular.",
+            f"{counts} {shown}",
+        )
+    return Finding(too_few, f"{counts} A gap of that size could be luck. {shown}")
