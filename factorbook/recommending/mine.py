@@ -162,13 +162,11 @@ def _matched(
         found.at[row, "item"], found.at[row, "near"] = None, (int(item),)
     mine = mine.assign(item=found["item"].astype(float))
 
-    is_found, missing = mine["item"].notna(), []
-    for typed, near in zip(
-        mine["typed"][~is_found], found["near"][~is_found], strict=True
-    ):
-        missing.append(
-            repr(typed) + f" (is it {' or '.join(label[list(near)])}?)" * bool(near)
-        )
+    is_found = mine["item"].notna()
+    missing = [
+        f"{typed!r}{_hint(label[list(found['near'][row])])}"
+        for row, typed in mine["typed"][~is_found].items()
+    ]
     n_rated = (is_found & mine["rating"].notna()).sum()
     if not n_rated:
         raise ValueError(
@@ -180,12 +178,24 @@ def _matched(
     )
     if len(unsure := mine[is_found & ~found["is_exact"]]):
         pairs = zip(unsure["typed"], label[unsure["item"].astype(int)], strict=True)
-        taken = "; ".join(f"{typed!r} as {film}" for typed, film in pairs)
-        reader.note(f"Check these, whose title or year differs or is missing: {taken}.")
+        taken = [f"{typed!r} as {film}" for typed, film in pairs]
+        reader.note(
+            "\n  ".join(
+                ["Check these, whose title or year differs or is missing:", *taken]
+            )
+        )
     if missing:
-        reader.note(f"Not found, and left out: {'; '.join(missing)}.")
+        advice = "If the nearest is the film, type it that way."
+        heading = f"Not found, and left out. The shipped films end in 2016. {advice}"
+        reader.note("\n  ".join([heading, *missing]))
     if n_unrated := is_found.sum() - n_rated:
         reader.note(f"Films with no rating, only kept off the list: {n_unrated:,}.")
     if n_rated < ENOUGH_TITLES:
         reader.note("With so few ratings, the list is little more than a guess.")
     return mine
+
+
+def _hint(near: pd.Series) -> str:
+    if near.duplicated().any() and near.nunique() == 1:
+        return " (two films have that title and year)"
+    return f" (nearest: {'; '.join(near.unique())})" if len(near) else ""

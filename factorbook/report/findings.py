@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import chi2
 
-from factorbook.report.list_trial import ListTrial
-from factorbook.report.predictions import MEAN, SIMPLE, Comparison
+from factorbook.report.list_trial import LEAST_USERS, ListTrial
+from factorbook.report.predictions import LEAST_TO_JUDGE, MEAN, SIMPLE, Comparison
 from factorbook.report.study import IDS, Study
 
-LEAST_TO_JUDGE, LEAST_USERS_TO_JUDGE = 100, 10
 # With less, a model can tie with the baseline just because it could not learn.
 ENOUGH_RATINGS, ENOUGH_EACH, ENOUGH_USERS = 5000, 20, 200
-UNSEEN_GAIN, SMALL_GAIN, FAIR_GAIN = 0.001, 0.02, 0.05  # shares of the baseline's error
+SMALL_GAIN, FAIR_GAIN = 0.02, 0.05  # shares of the baseline's error
 
 
 class Finding(NamedTuple):
@@ -47,7 +47,7 @@ def of_items(study: Study, table: pd.DataFrame, unit: Unit) -> list[Finding]:
     )
     findings = [
         Finding(
-            f"Best liked: {first}.",
+            f"Best liked: {first}",
             f"Its {best.n:,} ratings average {unit(best.mean)}. Next is {second}, at "
             f"{unit(next_best.mean)}"
             + (
@@ -57,13 +57,16 @@ def of_items(study: Study, table: pd.DataFrame, unit: Unit) -> list[Finding]:
     ]
     if noise > 0:
         (split,) = table.nlargest(1, "spread").itertuples()
+        # Would any of this many equally divisive items look so by chance?
+        chance = chi2.sf((split.n - 1) * (split.spread / noise) ** 2, split.n - 1)
+        luck = " The difference could be luck." * bool(chance * len(table) > 0.05)
         findings.append(
             Finding(
-                f"Most divisive: {study.names_of([split.Index])[0]}.",
+                f"Most divisive: {study.names_of([split.Index])[0]}",
                 f"Its {split.n:,} ratings run from {split.lowest:g} to "
                 f"{split.highest:g}, and are typically {unit(split.spread)} points "
                 "from their average. For the usual item that is "
-                f"{unit(table['spread'].median())}.",
+                f"{unit(table['spread'].median())}.{luck}",
             )
         )
     return findings
@@ -82,9 +85,8 @@ def of_predictions(study: Study, comparison: Comparison | None, unit: Unit) -> F
         "how generous each person is and how well liked each item is, misses by "
         f"{unit(simple)}. "
     )
-    winners = models[(models["low"] > 0) & (models["gain"] > UNSEEN_GAIN * simple)]
-    if len(winners):
-        best = winners.loc[winners["rmse"].idxmin()]
+    if len(comparison.winners):
+        best = comparison.winners.iloc[0]
         share = best["gain"] / simple
         size = "a little" if share < FAIR_GAIN else "clearly"
         return Finding(
@@ -116,39 +118,29 @@ def of_predictions(study: Study, comparison: Comparison | None, unit: Unit) -> F
     )
 
 
-def of_lists(trial: ListTrial | None, is_personal: bool) -> Finding:
-    """Say whether the lists beat popularity, and which kind the page shows."""
-    too_few = "Too few to tell whether personal lists beat a list of what is popular."
+def of_lists(study: Study, trial: ListTrial | None, is_personal: bool) -> Finding:
+    """Say whether personal lists beat popularity, and which kind the page shows."""
+    headline = "Too few to tell whether personal lists beat a list of what is popular."
     shown = (
-        "The lists below are personal."
-        if is_personal
-        else "The lists below go by popularity, without what each person has had."
+        "personal" if is_personal else "of popular items that are new to each person"
     )
-    if trial is None or trial.n_users < LEAST_USERS_TO_JUDGE:
-        needs = f"A test needs at least {LEAST_USERS_TO_JUDGE} people with a few items."
-        return Finding(too_few, f"{needs} {shown}")
+    if trial is None:
+        detail = f"A test needs at least {LEAST_USERS} people with a few items each."
+        return Finding(headline, f"{detail} The lists below are {shown}.")
     did = (
-        "chosen"
-        if trial.least_liked is None
-        else f"rated {trial.least_liked:g} or more"
+        f"rated {study.least_liked:g} or more" if study.kind == "ratings" else "chosen"
     )
-    counts = (
-        f"In a test, {trial.ours:.1f} of every 100 suggestions were items that the "
-        f"person had really {did}, against {trial.popular:.1f} when everyone was "
-        "offered the most popular items."
+    detail = (
+        f"In a test, {trial.ours:.1f} of every 100 personal suggestions were items "
+        f"that the person had really {did}. For the most popular items it was "
+        f"{trial.popular:.1f}."
     )
-    if trial.low > 0:
-        return Finding(
-            "The suggestions beat a plain list of what is popular.", f"{counts} {shown}"
-        )
-    if trial.high < 0:
-        return Finding(
-            "The suggestions did worse than a plain list of what is popular.",
-            f"{counts} {shown}",
-        )
-    if trial.n_users >= ENOUGH_USERS and trial.high < trial.popular / 10:
-        return Finding(
-            "The suggestions do about as well as a plain list of what is popular.",
-            f"{counts} {shown}",
-        )
-    return Finding(too_few, f"{counts} A gap of that size could be luck. {shown}")
+    if trial.has_won:
+        headline = "Personal lists beat a list of what is popular."
+    elif trial.high < 0 or (
+        trial.n_users >= ENOUGH_USERS and trial.high < trial.popular / 10
+    ):
+        headline = "Personal lists do no better here than a list of what is popular."
+    else:
+        detail += " A gap of that size could be luck."
+    return Finding(headline, f"{detail} The lists below are {shown}.")

@@ -1,5 +1,6 @@
 """Whether the lists find what people went on to like, more often than popularity."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,18 +9,14 @@ from scipy import stats
 
 from factorbook.data.splits import split_latest
 from factorbook.progress_bars import progress
-from factorbook.recommending.feedback import Scale, values_in
 from factorbook.report.study import IDS, Study
 
-LENGTH, MOST_USERS = 5, 2000
+LENGTH, MOST_USERS, LEAST_USERS = 5, 2000, 10
 
 
 @dataclass(frozen=True)
 class ListTrial:
-    """Hits in a hundred suggestions, and the 95% interval of `ours` minus `popular`.
-
-    `least_liked` is the lowest rating that makes a hit, or None if any choice does.
-    """
+    """Hits in a hundred suggestions, and the 95% interval of `ours` minus `popular`."""
 
     ours: float
     popular: float
@@ -27,66 +24,72 @@ class ListTrial:
     high: float
     n_users: int
     by_time: bool
-    least_liked: float | None
+
+    @property
+    def has_won(self) -> bool:
+        return self.low > 0
 
 
 def try_lists(study: Study) -> ListTrial | None:
     """Refit on part of the rows, and list for the rest. Return None if too few."""
-    rows, least_liked = study.rows, None
-    values = values_in(rows, study.kind)
-    is_liked = pd.Series(True if values is None else values > 0, rows.index)
-    if study.kind == "ratings":
-        least_liked = Scale.of("ratings", rows["rating"].to_numpy()).typical
-        is_liked = rows["rating"] >= least_liked
-
+    rows, splits = study.rows, list(study.folds())
     # Lists that read the order of a history are meant for what comes next.
-    by_time = "timestamp" in rows and rows["timestamp"].notna().all()
-    by_time = (
-        by_time
-        and study.n_folds > 0
+    by_time = bool(
+        splits
+        and "timestamp" in rows
+        and rows["timestamp"].notna().all()
         and rows.groupby("user")["item"].nunique().max() > 2
     )
-    splits = [split_latest(rows, 0.2, study.seed)] if by_time else list(study.folds())
-    found = [
-        _hits(study, train, test[is_liked[test.index]], is_liked)
-        for train, test in progress(splits, "testing the lists")
-        if is_liked[test.index].any() and is_liked[train.index].any()
-    ]
-    if not found:
-        return None
+    if by_time:
+        splits = [split_latest(rows, 0.2, study.seed)]
+    found: list[tuple[str, float, float]] = []
+    for train, test in progress(splits, "testing the lists"):
+        found += _hits(study, train, test[study.is_liked(test)])
     # A person has one score, however many of the folds they are in.
-    by_user = 100 * pd.concat(found).groupby(level=0).mean()
-    if len(by_user) < 2:
+    shares = pd.DataFrame(found, columns=["user", "ours", "popular"])
+    by_user = 100 * shares.groupby("user").mean()
+    if len(by_user) < LEAST_USERS:
         return None
     lead = by_user["ours"] - by_user["popular"]
     margin = stats.t.ppf(0.975, len(lead) - 1) * lead.sem()
-    ours, popular = by_user.mean()
     low, high = lead.mean() - margin, lead.mean() + margin
-    return ListTrial(ours, popular, low, high, len(lead), by_time, least_liked)
+    ours, popular = by_user.mean()
+    return ListTrial(ours, popular, low, high, len(lead), by_time)
+
+
+def popular_lists(
+    study: Study, rows: pd.DataFrame, seen: pd.DataFrame, users: Collection[str]
+) -> dict[str, list[str]]:
+    """List for each user what most people in `rows` liked, and they have not seen."""
+    fans = rows[IDS].assign(is_fan=study.is_liked(rows)).groupby(IDS).any()["is_fan"]
+    n_fans = fans.groupby("item").sum().sort_values(ascending=False, kind="stable")
+    order = n_fans.index.tolist()
+    return {
+        user: list(islice((item for item in order if item not in own), LENGTH))
+        for user, own in _items_of(users, seen).items()
+    }
 
 
 def _hits(
-    study: Study, train: pd.DataFrame, liked: pd.DataFrame, is_liked: pd.Series
-) -> pd.DataFrame:
+    study: Study, train: pd.DataFrame, liked: pd.DataFrame
+) -> list[tuple[str, float, float]]:
     """Return each user's share of hits in our list, and in the popular one."""
     users = liked["user"][liked["user"].isin(train["user"])].drop_duplicates()
     users = users.sample(min(len(users), MOST_USERS), random_state=study.seed)
-    if users.empty:
-        return pd.DataFrame(columns=["ours", "popular"], dtype=float)
-    lists = study.recommender(train).recommend_all(users, LENGTH)
-    ours = lists.groupby("user")["item"].agg(list)
-    once = train[~train.duplicated(IDS)]
-    order = is_liked[once.index].groupby(once["item"]).sum()
-    order = order.sort_values(ascending=False, kind="stable").index.tolist()
-    seen, wanted = (
-        rows[rows["user"].isin(users)].groupby("user")["item"].agg(set)
-        for rows in (train, liked)
-    )
-    shares = {}
-    for user, shown in ours.items():
-        known = seen[user]
-        popular = islice((item for item in order if item not in known), LENGTH)
-        shares[user] = [
-            len(wanted[user] & {*one}) / len(shown) for one in (shown, popular)
-        ]
-    return pd.DataFrame(shares, ["ours", "popular"]).T
+    if users.empty or not study.is_liked(train).any():
+        return []
+    ours = _items_of(users, study.recommender(train).recommend_all(users, LENGTH))
+    popular, wanted = popular_lists(study, train, train, users), _items_of(users, liked)
+    return [
+        (
+            user,
+            len(wanted[user] & shown) / len(shown),
+            len(wanted[user] & {*popular[user]}) / len(shown),
+        )
+        for user, shown in ours.items()
+    ]
+
+
+def _items_of(users: Collection[str], rows: pd.DataFrame) -> dict[str, set[str]]:
+    own = rows[rows["user"].isin(users)].groupby("user")["item"]
+    return {user: set(items) for user, items in own}

@@ -2,19 +2,14 @@
 
 from typing import Any
 
-import pandas as pd
-
-from factorbook.progress_bars import progress
 from factorbook.report import findings, standouts
 from factorbook.report.findings import Finding, Unit
 from factorbook.report.list_trial import LENGTH, try_lists
-from factorbook.report.lists import FileLists
 from factorbook.report.predictions import FAILURES, compare_models
+from factorbook.report.shown_lists import ShownLists
 from factorbook.report.standouts import N_SHOWN
 from factorbook.report.study import Study
 from factorbook.web_pages import TEMPLATES
-
-MOST_LISTS = 300
 
 
 def render_report(study: Study, name: str) -> str:
@@ -23,20 +18,19 @@ def render_report(study: Study, name: str) -> str:
     about_ratings, found = _ratings(study) if study.kind == "ratings" else ({}, [])
     popular = standouts.most_chosen(rows)
     if study.kind != "ratings" and len(popular):
-        headline = f"Most chosen: {study.names_of(popular.index)[0]}."
+        headline = f"Most chosen: {study.names_of(popular.index)[0]}"
         detail = (
             f"{popular.iloc[0]:,} of the {rows['user'].nunique():,} people chose it."
         )
         found.append(Finding(headline, detail))
     try:
-        lists, trial = FileLists(study), try_lists(study)
+        trial = try_lists(study)
+        lists = ShownLists(study, trial, about_ratings.get("comparison"))
     except FAILURES as error:
-        shown, trial = {}, None
+        lists, trial = None, None
         found.append(Finding("No lists could be made.", str(error)))
     else:
-        users = progress(_listed_users(rows), "lists")
-        shown = {user: lists.for_user(user, LENGTH) for user in users}
-        found.append(findings.of_lists(trial, lists.club.is_personal_))
+        found.append(findings.of_lists(study, trial, lists.is_personal))
 
     return TEMPLATES.get_template("report/page.html").render(
         name=name,
@@ -49,7 +43,7 @@ def render_report(study: Study, name: str) -> str:
         per_item=standouts.size_bars(rows["item"]),
         outliers=study.table[study.is_outlier],
         trial=trial,
-        lists=shown,
+        shown=lists,
         length=LENGTH,
     )
 
@@ -70,13 +64,3 @@ def _ratings(study: Study) -> tuple[dict[str, Any], list[Finding]]:
         *findings.of_items(study, items, unit),
         findings.of_predictions(study, comparison, unit),
     ]
-
-
-def _listed_users(rows: pd.DataFrame) -> list[str]:
-    """Return everyone or, if they are many, a busy, a typical and a quiet user."""
-    counts = rows["user"].value_counts()
-    if len(counts) > MOST_LISTS:
-        return [counts.index[int(len(counts) * share)] for share in (0.1, 0.5, 0.9)]
-    return sorted(
-        counts.index, key=lambda u: u.zfill(20) if u.isdecimal() else u.casefold()
-    )

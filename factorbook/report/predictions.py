@@ -1,5 +1,6 @@
 """How well each model predicts ratings that were hidden from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,11 @@ from factorbook.progress_bars import progress
 from factorbook.report.study import IDS, Study
 
 MEAN, SIMPLE, LEAD = "the mean", "Baseline", "HierarchicalFM"
-RIVALS: list[type[RatingModel]] = [MaskedNMF, SgdFM, AlsFM, GibbsFM]
+RIVALS: dict[str, Callable[..., RatingModel]] = {
+    model.__name__: model for model in (MaskedNMF, SgdFM, AlsFM, GibbsFM)
+}
+LEAST_TO_JUDGE = 100
+UNSEEN_GAIN = 0.001  # of the baseline's error: a certain gain can be invisible
 LEAST_USERS_TO_RESAMPLE, MOST_FOR_COVERAGE = 20, 4000
 # Five models get a try, so each has a 99% interval in place of a 95% one.
 WIDER = norm.ppf(0.995) / norm.ppf(0.975)
@@ -40,16 +45,35 @@ class Comparison:
     width: float | None
     failures: dict[str, str]
 
+    @property
+    def winners(self) -> pd.DataFrame:
+        """The scores of the models that clearly beat the baseline, best first."""
+        models, simple = self.scores.drop([MEAN, SIMPLE]), self.scores["rmse"][SIMPLE]
+        has_won = (models["low"] > 0) & (models["gain"] > UNSEEN_GAIN * simple)
+        return models[has_won & (self.n_test >= LEAST_TO_JUDGE)].sort_values("rmse")
+
+    @property
+    def predictor(self) -> str:
+        """The model to use. If it wins at all it is the lead, which has intervals."""
+        winners = self.winners.index
+        return LEAD if LEAD in winners else next(iter(winners), SIMPLE)
+
+
+def model_named(name: str, study: Study) -> RatingModel:
+    """Return a model with its default settings."""
+    if name == LEAD:
+        return HierarchicalFM(items=study.attributes, random_state=study.seed)
+    return Baseline() if name == SIMPLE else RIVALS[name](random_state=study.seed)
+
 
 def compare_models(study: Study) -> Comparison | None:
     """Score every model on the same folds. Return None if there are too few ratings."""
     tests, intervals = [], []
     failures: dict[str, str] = {}
     for train, test in progress(list(study.folds()), "testing the predictions"):
-        lead = HierarchicalFM(items=study.attributes, random_state=study.seed)
+        models = {name: model_named(name, study) for name in [SIMPLE, *RIVALS, LEAD]}
         found = test[["user", "rating"]].assign(**{MEAN: train["rating"].mean()})
-        for model in [Baseline(), *(Rival() for Rival in RIVALS), lead]:
-            name = type(model).__name__
+        for name, model in models.items():
             if failure := failures.get(name) or _fit_or_explain(model, train):
                 failures[name] = failure
             else:
@@ -57,7 +81,7 @@ def compare_models(study: Study) -> Comparison | None:
         tests.append(found)
         if LEAD not in failures:
             some = test.sample(min(len(test), MOST_FOR_COVERAGE), random_state=0)
-            lower, upper = lead.predict_interval(some[IDS], 0.9)
+            lower, upper = models[LEAD].predict_interval(some[IDS], 0.9)
             intervals.append(np.c_[some["rating"].between(lower, upper), upper - lower])
     if not tests or SIMPLE in failures:
         return None

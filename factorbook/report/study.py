@@ -1,6 +1,7 @@
 """What was read, made ready for the models and for showing."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from math import ceil
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from factorbook.data.outliers import plausible_range
 from factorbook.features.names import NAMES, plain
-from factorbook.recommending.feedback import kind_of
+from factorbook.recommending.feedback import Scale, kind_of, values_in
 from factorbook.recommending.recommender import Recommender
 
 IDS = ["user", "item"]
@@ -74,6 +75,18 @@ class Study:
         if self.kind == "counts":
             return "The ratings look like counts, and are taken as counts."
         return "Every rating is the same, so each row is taken as a choice."
+
+    @cached_property
+    def least_liked(self) -> float:
+        """The lowest rating that counts as liked, as it does for `Recommender`."""
+        return Scale.of("ratings", self.rows["rating"].to_numpy()).typical
+
+    def is_liked(self, rows: pd.DataFrame) -> pd.Series:
+        """Mark the ratings that are high enough, or the rows that are choices."""
+        if self.kind == "ratings":
+            return rows["rating"] >= self.least_liked
+        counts = values_in(rows, self.kind)
+        return pd.Series(True if counts is None else counts > 0, rows.index)
 
     def recommender(self, rows: pd.DataFrame) -> Recommender:
         club = Recommender(self.kind, random_state=self.seed)
