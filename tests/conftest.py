@@ -30,3 +30,27 @@ def other_ratings():
         return pd.read_csv(Path(folder, f"{name}.csv"))
 
     return read
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Write text or bytes to a file, and return its path."""
+
+    def saved(content, name="ratings.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return saved
+
+
+@pytest.fixture
+def read(saved):
+    return lambda content, **options: fb.read_ratings(saved(content), **options)
+
+
+@pytest.fixture
+def one_fold(monkeypatch):
+    """Make a report quick: one fold, and only the lead among the models of taste."""
+    monkeypatch.setattr("factorbook.report.study.ENOUGH_HELD_OUT", 1)
+    monkeypatch.setattr("factorbook.report.predictions.RIVALS", {})

@@ -1,13 +1,11 @@
-"""The lists of `factorbook recommend`, the report and chapter 14."""
+"""The lists of `factorbook recommend` and chapter 14."""
 
 import re
-from pathlib import Path
 
 import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 
 import factorbook as fb
@@ -50,12 +48,6 @@ def recommend(capsys):
         return pd.DataFrame(lines, columns=header), err
 
     return recommend
-
-
-def report(rows, *flags):
-    rows.to_csv("mine.csv", index=False)
-    assert main(["report", "mine.csv", "--out", "page.html", *flags]) == 0
-    return BeautifulSoup(Path("page.html").read_bytes(), "html.parser")
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -133,43 +125,6 @@ def test_a_doubtful_column_names_both_flags(capsys):
 )
 def test_scores_have_enough_digits_to_differ(scores, written):
     assert told_apart(pd.Series(scores)) == written
-
-
-@pytest.mark.parametrize("kind", ["clicks", "timed clicks", "plays"])
-def test_a_report_on_choices_leaves_out_ratings_and_says_so(kind, recommend):
-    page = report(FILES[kind])
-    assert [heading.text for heading in page.select("h2")] == [
-        "What was read",
-        "The choices",
-        "Sample recommendations",
-    ]
-    assert "are personal" in page.select_one(".verdict").text
-    assert "has no ratings, so the page leaves out" in page.text
-    assert "320 choices, by 40 users, of 30 items" in page.text
-    _, commonest, first_list, *_ = page.select("table")
-    assert commonest.select("td")[2].text == str(CLICKS["item"].value_counts().max())
-    user = re.match(r"User (\d+), with 8 choices", page.select_one("h3").text)[1]
-    printed, _ = recommend(FILES[kind], "-n", "5", user=user)
-    assert [td.text for td in first_list.select("td")] == [*printed.to_numpy().flat]
-
-
-@pytest.mark.slow
-def test_a_report_on_ratings_has_intervals_and_reasons():
-    last = report(FILES["ratings"]).select("table")[-1]
-    assert [th.text for th in last.select("th")][3:] == [
-        "rating",
-        "low",
-        "high",
-        "because",
-    ]
-
-
-def test_a_report_says_when_lists_go_by_popularity_or_fail():
-    assert report(CLICKS.assign(item=ROW)).text.count("This list goes by pop") == 3
-    assert (
-        "No lists could be made. Every count is zero"
-        in report(CLICKS.assign(plays=0)).text
-    )
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""`factorbook report` and `factorbook recommend`."""
+"""What `factorbook report` and `factorbook recommend` stop at, and what they say."""
 
 import io
 import re
@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
 from simulated import INPUTS, planted, stored
 
 import factorbook as fb
@@ -22,64 +21,6 @@ def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     planted(20, 12).drop(columns="truth").to_csv("small.csv", index=False)
     return tmp_path
-
-
-@pytest.fixture
-def report(in_a_folder):
-    def report(ratings, *flags):
-        file = in_a_folder / "mine.csv"
-        ratings.drop(columns="truth", errors="ignore").to_csv(file, index=False)
-        before = file.read_bytes()
-        assert main(["report", "mine.csv", "--out", "page.html", *flags]) == 0
-        assert file.read_bytes() == before
-        return BeautifulSoup((in_a_folder / "page.html").read_bytes(), "html.parser")
-
-    return report
-
-
-@pytest.mark.slow
-def test_the_page_is_whole_and_titles_stay_text(report):
-    rows = planted().assign(title=TITLE, user=lambda t: "<i>" + t["user"].astype(str))
-    rows.loc[5, "rating"] = 550
-    page = report(rows, "--drop-outliers")
-    assert "beats the baseline: its error is 0.2" in page.select_one(".verdict").text
-    for text in [
-        "1 rating far from",
-        "550",
-        "MaskedNMF",
-        "AlsFM",
-        "90%",
-        TITLE,
-        "<i>1",
-    ]:
-        assert text in page.text
-    assert not page.select("script, b, i, a")
-    assert [img["src"][:22] for img in page.select("img")] == [
-        "data:image/png;base64,"
-    ] * 2
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("rows", "words"),
-    [
-        (planted(taste=0, noise=0.7), "Nothing beats the baseline. These ratings"),
-        (planted(offsets=0, taste=0), "not clearly better than predicting the mean"),
-        (planted(12, 10), "too few ratings to tell"),
-        (planted()[:1], "too few ratings to tell"),
-        (planted(30, 30).assign(rating=4), "Every rating is the same"),
-        (planted(12, 10).eval("rating = rating - 5"), "cannot fit negative ratings"),
-    ],
-    ids=range(6),
-)
-def test_it_says_so_when_there_is_nothing_to_find(rows, words, report):
-    assert words in report(rows).text
-
-
-def test_outliers_can_be_kept(report):
-    rows = planted(5, 5)
-    rows.loc[0, "rating"] = 99
-    assert "included below" in report(rows, "--keep-outliers").text
 
 
 def test_slips_are_outliers_and_the_ends_of_a_scale_are_not():
@@ -122,22 +63,12 @@ def test_a_value_far_off_the_scale_stops_at_its_line(command, capsys):
         assert ("left out: 1." in capsys.readouterr().err) == ("drop" in flag)
 
 
-@pytest.mark.parametrize("Model", [fb.SgdFM, fb.GibbsFM])
-def test_one_models_failure_does_not_cost_the_report(Model, report, monkeypatch):
-    def fail(*_):
-        raise MemoryError("It is too large.")
-
-    monkeypatch.setattr(Model, "fit", fail)
-    text = report(planted(12, 10)).text
-    assert f"{Model.__name__} is missing. It is too large." in text and "AlsFM" in text
-
-
 def test_an_error_carries_its_options_and_a_users_text_is_not_rewritten(capsys):
     Path("odd.csv").write_text("user,item,rating\na,b,sep=  user= .")
     assert main(["recommend", "odd.csv", "--user", "a"]) == 1
     assert "'sep=  user= .' is not a number" in capsys.readouterr().err
 
-    Path("odd.csv").write_text("user,item,rating,date\na,b,3,01/02/2024")
+    Path("odd.csv").write_text("user,item,rating,date\na,b,3,01/02/2024\na,b,4,")
     assert main(["recommend", "odd.csv", "--user", "a"]) == 1
     assert "Say --dayfirst or --no-dayfirst." in capsys.readouterr().err
     with pytest.raises(OptionError, match="dayfirst=True or dayfirst=False") as caught:

@@ -1,31 +1,13 @@
 """A file with no rating column is read as choices, and never by a silent guess."""
 
-import io
-
 import pandas as pd
 import pytest
-
-import factorbook as fb
+from files import workbook
 
 ROWS = [["007", "Alien"], ["Bo", "1917"], ["007", "Alien"], ["Bo", "Up"]]
 BODY = "".join(f"{user},{item}\n" for user, item in ROWS)
 CLICKS = pd.DataFrame(ROWS, columns=["user", "item"])
 NOTE = "There is no rating column, so each row is taken as a choice"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "clicks.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return fb.read_ratings(path, **options)
-
-    return read
-
-
-def workbook(table):
-    table.to_excel(file := io.BytesIO(), index=False, startrow=2, startcol=1)
-    return file.getvalue()
 
 
 SAME = {
@@ -37,7 +19,7 @@ SAME = {
     "a separator at the end": ("user,item\n" + BODY).replace("\n", ",\n"),
     "no header": BODY,
     "no header, with tabs": BODY.replace(",", "\t"),
-    "Excel": workbook(CLICKS),
+    "Excel": workbook(a=CLICKS),
     "Parquet": CLICKS.to_parquet(),
 }
 
@@ -46,9 +28,8 @@ SAME = {
 def test_every_row_is_kept_and_there_is_no_rating(form, read):
     table = read(SAME[form])
     pd.testing.assert_frame_equal(table, CLICKS)
-    assert table.attrs["notes"][-1] == f"{NOTE}."
-    has_note = "There is no header, so took the columns as user, item."
-    assert (has_note in table.attrs["notes"]) == form.startswith("no header")
+    assert f"{NOTE}." in table.attrs["notes"]
+    assert ("There is no header" in table.attrs["notes"][-1]) == ("no header" in form)
 
 
 def test_times_and_other_columns_follow(read):
@@ -121,7 +102,7 @@ def test_columns_with_no_header_are_chosen_by_number(as_typed, read):
         read(text)
     table = read(text, user=one, item=two, timestamp=three, rating=False)
     assert table["item"].tolist() == ["7", "2"]
-    assert table["timestamp"].dt.year.tolist() == [2023, 2023]
+    assert table["timestamp"].tolist() == [1700000000] * 2
 
 
 @pytest.mark.parametrize(

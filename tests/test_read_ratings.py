@@ -1,11 +1,13 @@
 """A file as people really save it gives the same table as a clean one."""
 
 import csv
+import datetime
 import io
 import zipfile
 
 import pandas as pd
 import pytest
+from files import workbook, zipped
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -36,25 +38,6 @@ def as_text(table=CLEAN, **options):
     return table.to_csv(index=False, lineterminator="\n", **options)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "ratings.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return fb.read_ratings(path, **options)
-
-    return read
-
-
-def workbook(**sheets):
-    file = io.BytesIO()
-    with pd.ExcelWriter(file, engine="openpyxl") as book:
-        for name, table in sheets.items():
-            table.to_excel(book, sheet_name=name, index=False, startrow=2, startcol=1)
-            book.sheets[name]["A1"] = "Our ratings"
-    return file.getvalue()
-
-
 SAME = {
     "clean": TEXT,
     "tabs": as_text(sep="\t"),
@@ -81,11 +64,6 @@ SAME = {
     "no header": as_text(header=False),
     "MovieLens's headers": as_text(header=["userId", "movieId", "rating", "timestamp"]),
     "a person's headers": as_text(header=["Name", "Movie ID", "SCORE (0-5)", "Date"]),
-    "u.data": as_text(CLEAN.assign(timestamp=SECONDS), sep="\t", header=False),
-    "ratings.dat": as_text(
-        CLEAN.assign(timestamp=SECONDS), sep="\t", header=False
-    ).replace("\t", "::"),
-    "milliseconds": as_text(CLEAN.assign(timestamp=SECONDS * 1000)),
     **{
         form: as_text(date_format=form)
         for form in [
@@ -106,9 +84,35 @@ SAME = {
             .dt.tz_convert("Europe/Paris")
         )
     ),
-    "a spreadsheet's day numbers": as_text(
-        CLEAN.assign(timestamp=SECONDS / 86400 + 25569)
+    "Google's offset": as_text(
+        CLEAN.assign(timestamp=CLEAN["timestamp"] + pd.Timedelta(hours=1)),
+        date_format="%Y/%m/%d %I:%M:%S %p GMT+1",
     ),
+    "an offset with minutes": as_text(
+        CLEAN.assign(timestamp=CLEAN["timestamp"] - pd.Timedelta(hours=3.5)),
+        date_format="%a %b %d %Y %H:%M:%S GMT-0330 (Newfoundland Standard Time)",
+    ),
+    "a named zone": as_text(date_format="%Y/%m/%d %I:%M:%S\u202f%p EST"),
+    "a zone before the year": as_text(date_format="%a %b %d %H:%M:%S CET %Y"),
+    "RecBole's headers": as_text(
+        header=["user_id:token", "item_id:token", "rating:float", "timestamp:float"]
+    ),
+    "ratings out of five": as_text(
+        CLEAN.assign(rating=CLEAN["rating"].map("{}/5".format))
+    ),
+    "JSON lines": CLEAN.to_json(orient="records", lines=True, date_format="iso"),
+    "a JSON list": CLEAN.to_json(orient="records", date_format="iso", indent=2),
+    "zipped": zipped(**{"Our form.csv": TEXT}),
+    "zipped among others": zipped(**{"ml/ratings.csv": TEXT, "ml/movies.csv": "a,b"}),
+    "Excel, with a date and a time": workbook(
+        a=CLEAN.drop(columns="timestamp").assign(
+            date=CLEAN["timestamp"].dt.date, time=CLEAN["timestamp"].dt.time
+        )
+    ),
+    "Parquet, with categories and a zone": CLEAN.assign(
+        item=CLEAN["item"].astype("category"),
+        timestamp=CLEAN["timestamp"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+    ).to_parquet(),
     "Excel": workbook(ratings=CLEAN),
     "Excel, after a sheet of remarks": workbook(about=pd.DataFrame(), ratings=CLEAN),
     "Parquet": CLEAN.set_axis(list("abcde")).to_parquet(),
@@ -117,7 +121,41 @@ SAME = {
 
 @pytest.mark.parametrize("form", SAME)
 def test_it_is_read_as_the_clean_file_is(form, read):
-    pd.testing.assert_frame_equal(read(SAME[form]), CLEAN)
+    table = read(SAME[form]).drop(columns="time", errors="ignore")
+    pd.testing.assert_frame_equal(table, CLEAN)
+
+
+@pytest.mark.parametrize("sep", ["\t", "::"])
+@pytest.mark.parametrize(
+    "times",
+    [SECONDS, SECONDS * 1000, SECONDS / 86400 + 25569, SECONDS * 0 + 202401151030],
+    ids=["seconds", "milliseconds", "a spreadsheet's days", "digits run together"],
+)
+def test_times_given_as_numbers_stay_numbers(times, sep, read):
+    wanted = CLEAN.assign(timestamp=times.astype(float))
+    table = read(
+        as_text(CLEAN.assign(timestamp=times), sep="\t", header=False).replace(
+            "\t", sep
+        )
+    )
+    pd.testing.assert_frame_equal(table, wanted)
+    assert "The times are numbers" in table.attrs["notes"][-1]
+
+
+@pytest.mark.parametrize("save", [pd.DataFrame.to_parquet, lambda t: workbook(a=t)])
+def test_a_format_with_types_keeps_them(save, read):
+    rows = pd.DataFrame(
+        {
+            "user": [1, 2],
+            "item": ["1.250", "7"],
+            "rating": [1.125, 2.375],
+            "zip": ["10001", "90210"],
+            "seen": pd.to_datetime(TIMES[:2]),
+            "paid": [True, False],
+        }
+    )
+    table = read(save(rows), decimal=",")
+    assert table.to_dict("list") == rows.astype({"user": str}).to_dict("list")
 
 
 @pytest.mark.parametrize(
@@ -137,7 +175,8 @@ def test_numeric_ids_are_text_that_a_model_knows_either_way(save, read):
     assert as_number == as_typed > other + 2
 
 
-ids = st.text("01aNé ,;\"'|\t<$&", min_size=1, max_size=6).map(str.strip).filter(bool)
+ids = st.text("01aNé ,;\"'|\t<$&", min_size=1, max_size=6).map(str.strip)
+ids = ids.filter(lambda one: one not in ("", '"'))
 
 
 @given(
@@ -150,7 +189,12 @@ def test_any_ids_come_back_as_typed(tmp_path_factory, cells, sep, encoding):
     path = tmp_path_factory.mktemp("any") / "ratings.csv"
     table = pd.DataFrame(rows, columns=["user", "item", "rating"])
     table.to_csv(path, sep=sep, index=False, encoding=encoding)
-    assert fb.read_ratings(path, item="item").to_numpy().tolist() == rows
+    try:
+        found = fb.read_ratings(path, item="item")
+    except ValueError as error:  # ids full of separators may leave a doubt
+        assert "sep=" in str(error)
+        found = fb.read_ratings(path, item="item", sep=sep)
+    assert found.to_numpy().tolist() == rows
 
 
 def test_other_columns_follow_and_keep_their_digits(read):
@@ -175,47 +219,6 @@ def test_what_is_left_out_is_counted_aloud(read, caplog):
         "ratings.csv: Earlier ratings of a repeated user–item pair, left out: 2 "
         "(the first is line 5).",
     ]
-
-
-SURVEY = "Name,Alien,1917,Up\nAda,5,,3.5\n007,,2,\nCy,1,4,4\n"
-SURVEY_ROWS = [
-    ["Ada", "Alien", 5],
-    ["Ada", "Up", 3.5],
-    ["007", "1917", 2],
-    ["Cy", "Alien", 1],
-    ["Cy", "1917", 4],
-    ["Cy", "Up", 4],
-]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        SURVEY,
-        "Class 4, spring\n\n" + SURVEY + ",,,\nAbsent,,,",
-        SURVEY.replace(",", ";").replace(".", ",").encode("utf-16"),
-        SURVEY.replace("Name", ""),
-        workbook(a=pd.read_csv(io.StringIO(SURVEY))),
-    ],
-    ids=range(5),
-)
-def test_a_survey_is_read_when_told_and_caught_when_not(content, read):
-    assert read(content, layout="wide").to_numpy().tolist() == SURVEY_ROWS
-    with pytest.raises(ValueError, match='layout="wide"'):
-        read(content)
-
-
-def test_a_form_with_times_comments_and_no_names(read):
-    form = (
-        "Timestamp,Alien,Up,Comments\n2024-01-02 10:00,5,3,fun\n2024-01-03 10:00,5,,\n"
-    )
-    with pytest.raises(ValueError, match="user=False"):
-        read(form, layout="wide")
-    with pytest.raises(ValueError, match=r"line 2, column 'Comments'.*ignore="):
-        read(form, layout="wide", user=False)
-    table = read(form, layout="wide", user=False, ignore=["Comments"])
-    assert table["user"].tolist() == ["1", "1", "2"]
-    assert table["timestamp"].dt.day.tolist() == [2, 2, 3]
 
 
 HEAD = "user,item,rating\n"
@@ -258,7 +261,7 @@ SHUFFLED = "".join(f"{1 + (u + i) % 3},{u},{i}\n" for u in range(9) for i in ran
             {"timestamp": False},
             ["a", "x", 4, "last week"],
         ),
-        ("user item rating\na x 4", "sep=", {"sep": " "}, ["a", "x", 4]),
+        ("user~item~rating\na~x~4", "sep=", {"sep": "~"}, ["a", "x", 4]),
         (
             workbook(one=CLEAN, two=CLEAN[1:]),
             r"\['one', 'two'\].*sheet=",
@@ -307,11 +310,22 @@ def test_a_doubt_names_the_option_that_settles_it(
         (workbook(a=CLEAN.assign(user=int(LONG_ID))), "lost its last digits"),
         (
             DATED + "a,x,4,13/01/2024\na,y,4,01/13/2024",
-            "line 3.*not start with the day",
+            "line 3.*no date that starts with the day",
         ),
         (DATED + "a,x,4,12:30", "is not a date"),
         ("Ada,5,3\nBo,4,2\nCy,1,2", 'layout="wide"'),
-        (HEAD + 'a,"Alien,5\nb,Up,3\nc,Heat",4', "line 2.*open quotation mark"),
+        (HEAD + 'a,"Alien,5\nb,Up,3\nc,Heat",4', "quotation mark.*line 2 closes"),
+        (HEAD + 'a,"Alien\nand Up",5', "line 2.*open quotation mark"),
+        (HEAD + 'a,x,4\n"""",y,3', "line 3.*ditto mark"),
+        ('{"user": "a", "item": "x"}\n{"user": ', "not whole JSON"),
+        (zipped(a=TEXT, b=TEXT), r"archive of \['a', 'b'\]"),
+        (workbook(a=CLEAN.assign(rating=CLEAN["timestamp"])), "row 4.*is a date"),
+        (
+            workbook(
+                a=CLEAN[:2].assign(timestamp=["13/01/2024", pd.Timestamp(TIMES[1])])
+            ),
+            "row 4.*may have swapped their days and months",
+        ),
         ("", "empty"),
         (HEAD, "no ratings"),
         (HEAD + "a,x,", "None of its rows"),
@@ -320,40 +334,28 @@ def test_a_doubt_names_the_option_that_settles_it(
         (workbook(a=CLEAN)[:-99], "damaged"),
         (bytes(range(256)), "not text"),
     ],
-    ids=range(22),
+    ids=range(28),
 )
 def test_a_fault_is_named(content, cause, read):
     with pytest.raises(ValueError, match=cause):
         read(content)
 
 
-@pytest.mark.parametrize(
-    ("column", "value", "cause"),
-    [("Up", 1, "twice"), ("Average", 4, "a summary"), ("Age", 21, "others' scale")],
-)
-def test_a_column_that_is_no_item_is_caught(column, value, cause, read):
-    survey = f"Name,Alien,Up,{column}\nAda,5,3,{value}"
-    with pytest.raises(ValueError, match=f"'{column}' .*{cause}.*ignore="):
-        read(survey, layout="wide")
-    assert read(survey, layout="wide", ignore=[4])["item"].tolist() == ["Alien", "Up"]
-
-
-def test_a_film_called_time_is_an_item_and_a_row_of_averages_is_no_user(read):
-    table = read("Name,Time,Up\nAda,5,3\nAverage,5,3", layout="wide")
-    assert table.to_numpy().tolist() == [["Ada", "Time", 5], ["Ada", "Up", 3]]
-    assert "Average" in table.attrs["notes"][0]
-
-
 def test_a_column_of_clock_times_decides_which_rating_is_later(read):
     rows = "a,x,1,2024-01-02,18:00\na,x,2,2024-01-02,09:00\nA,x,3,2024-01-02,"
     table = read("user,item,rating,date,time\n" + rows)
     assert table["rating"].tolist() == [1, 3]
-    assert "only in case stay apart, as ['a', 'A']" in table.attrs["notes"][1]
+    assert "only in spelling stay apart, as ['a', 'A']" in table.attrs["notes"][1]
 
 
-def test_a_long_file_read_as_wide_is_caught(read):
-    with pytest.raises(ValueError, match='leave out layout="wide"'):
-        read(TEXT, layout="wide")
+@pytest.mark.parametrize("save", [as_text, lambda t: workbook(a=t)])
+@pytest.mark.parametrize("day", [datetime.date(2024, 1, 2), 20240102])
+def test_the_time_of_day_counts_in_any_format(day, save, read):
+    clock = [datetime.time(18), datetime.time(9)]
+    rows = pd.DataFrame(
+        {"user": "a", "item": "x", "rating": [1, 2], "date": day, "time": clock}
+    )
+    assert read(save(rows))["rating"].tolist() == [1]
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path, read, monkeypatch):

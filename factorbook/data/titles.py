@@ -12,7 +12,7 @@ ARTICLE_LAST = re.compile(
     r"(.*), (the|an?|l[aeo]s?|l'|il|el|i|de[rnt]?|die|das|une?|o|en|het)$",
     re.IGNORECASE,
 )
-OTHER_TITLE = re.compile(r" \((?:a\.k\.a\.? )?([^()]+)\)$")
+OTHER_TITLE = re.compile(r" \((?:a\.k\.a\.? )?((?:[^()]|\([^()]*\))+)\)$")
 YEAR_LAST = re.compile(r"(.+?)\s*[(\[](\d{4})[)\]]")
 SEQUEL = re.compile(r"\d+|\b(?:[ivx]+|one|two|three|four|five)\b")
 SAME_FILM, WORTH_A_MENTION = 90, 80  # RapidFuzz's scores, out of 100
@@ -27,11 +27,12 @@ class Match(NamedTuple):
 
 
 class TitleIndex:
-    """Films by each of their names. `films` has MovieLens's `title` and `year`."""
+    """Films by each of their names. `films` is as from `load_films`."""
 
     def __init__(self, films: pd.DataFrame) -> None:
         films = films.dropna(subset=["title", "year"])
         self.year: dict[int, float] = films["year"].to_dict()
+        labels = films["label"].to_dict()
         self.own: dict[int, str] = {}
         self.by_name: dict[str, set[int]] = defaultdict(set)
         self.by_part: dict[str, set[int]] = defaultdict(set)
@@ -39,7 +40,7 @@ class TitleIndex:
         for item, title in films["title"].str.strip().items():
             own, *others = _names_in(title)
             self.own[item] = _words(own)
-            for name in [own, *others, title]:
+            for name in [own, *others, title, _without_year(labels[item])]:
                 self.by_name[_key(name)].add(item)
                 self.of_year[self.year[item]].append((_words(name), item))
             parts = re.split(r": | - | or: ", own)
@@ -63,7 +64,7 @@ class TitleIndex:
             or self._only(of_year(named))
             or self._only(of_year(named, slack=1))  # a festival, and then a release
             or self._only(of_year(self.by_part.get(key, set())))
-            or self._only(self._misspelled(words, year))
+            or self._only(set() if named else self._misspelled(words, year))
             or Match(None, near=self._near(words, key, year))
         )
 
@@ -94,6 +95,10 @@ class TitleIndex:
             words, names, scorer=scorer, score_cutoff=WORTH_A_MENTION
         )
         return (best[2],) if best else ()
+
+
+def _without_year(label: str) -> str:
+    return label.rpartition(" (")[0]
 
 
 def _names_in(title: str) -> list[str]:

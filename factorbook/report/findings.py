@@ -8,12 +8,19 @@ import pandas as pd
 from scipy.stats import chi2
 
 from factorbook.report.list_trial import LEAST_USERS, ListTrial
-from factorbook.report.predictions import LEAST_TO_JUDGE, MEAN, SIMPLE, Comparison
+from factorbook.report.predictions import (
+    ENOUGH_RATINGS,
+    LEAST_TO_JUDGE,
+    MEAN,
+    SIMPLE,
+    SMALL_GAIN,
+    Comparison,
+)
 from factorbook.report.study import IDS, Study
 
 # With less, a model can tie with the baseline just because it could not learn.
-ENOUGH_RATINGS, ENOUGH_EACH, ENOUGH_USERS = 5000, 20, 200
-SMALL_GAIN, FAIR_GAIN = 0.02, 0.05  # shares of the baseline's error
+ENOUGH_EACH, ENOUGH_USERS = 20, 200
+FAIR_GAIN = 0.05  # of the baseline's error
 
 
 class Finding(NamedTuple):

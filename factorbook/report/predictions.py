@@ -24,7 +24,9 @@ RIVALS: dict[str, Callable[..., RatingModel]] = {
     model.__name__: model for model in (MaskedNMF, SgdFM, AlsFM, GibbsFM)
 }
 LEAST_TO_JUDGE = 100
-UNSEEN_GAIN = 0.001  # of the baseline's error: a certain gain can be invisible
+# Shares of the baseline's error. On a small file, another deal of the folds moves a
+# gain by more than its interval shows, so the interval must clear the larger share.
+UNSEEN_GAIN, SMALL_GAIN, ENOUGH_RATINGS = 0.001, 0.02, 5000
 LEAST_USERS_TO_RESAMPLE, MOST_FOR_COVERAGE = 20, 4000
 # Five models get a try, so each has a 99% interval in place of a 95% one.
 WIDER = norm.ppf(0.995) / norm.ppf(0.975)
@@ -46,11 +48,17 @@ class Comparison:
     failures: dict[str, str]
 
     @property
+    def bar(self) -> float:
+        """What a gain's whole interval must exceed."""
+        share = SMALL_GAIN if self.n_test < ENOUGH_RATINGS else UNSEEN_GAIN
+        return share * self.scores["rmse"][SIMPLE]
+
+    @property
     def winners(self) -> pd.DataFrame:
         """The scores of the models that clearly beat the baseline, best first."""
-        models, simple = self.scores.drop([MEAN, SIMPLE]), self.scores["rmse"][SIMPLE]
-        has_won = (models["low"] > 0) & (models["gain"] > UNSEEN_GAIN * simple)
-        return models[has_won & (self.n_test >= LEAST_TO_JUDGE)].sort_values("rmse")
+        models = self.scores.drop([MEAN, SIMPLE])
+        has_won = (models["low"] > self.bar) & (self.n_test >= LEAST_TO_JUDGE)
+        return models[has_won].sort_values("rmse")
 
     @property
     def predictor(self) -> str:

@@ -18,6 +18,7 @@ from factorbook.features.unknown_ids import loosely
 from factorbook.options import Option, OptionError
 
 TITLES = ["label", *headers.NAMES["item"][2], "name", *headers.NAMES["item"][1]]
+ROW_NUMBERS = ["column1", "unnamed0", "index"]  # as pandas and R save them
 MOSTLY = 0.8
 AN_ID = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 
@@ -121,7 +122,7 @@ class ItemsReader(Reader):
         for i in list(columns)[:1]:
             text = columns[i].text().dropna()
             is_varied = text.nunique() > MOSTLY * len(text)
-            if is_varied and text.str.fullmatch(NUMBER).mean() < 1 - MOSTLY:
+            if is_varied and text.str.fullmatch(NUMBER).mean() < 0.5:
                 return i
         return None
 
@@ -129,7 +130,11 @@ class ItemsReader(Reader):
         """Return a column that a model can learn from, or None."""
         # An item's average rating would give the held-out ratings away.
         is_rating = re.search("rating|score|average|stars", plain(name))
-        if is_rating or AN_ID.search(name) or plain(name) in [*TITLES, "item"]:
+        if (
+            is_rating
+            or AN_ID.search(name)
+            or plain(name) in [*TITLES, "item", *ROW_NUMBERS]
+        ):
             return None
         text = cells.text()
         filled = text[~is_nothing(text)]

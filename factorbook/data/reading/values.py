@@ -12,10 +12,11 @@ from factorbook.options import Option, Piece
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 # 4, 4/5 or "4 stars", but not a date or a time of day.
 RATING = rf"^({NUMBER})(?: ?/ ?\d+| ?%| [^\d]+)?$"
-# What R, pandas and databases write for an empty cell, and a spreadsheet's errors.
+# What people, R, pandas and databases write for no value, and a spreadsheet's errors.
 NOTHING = [
-    "na", "n/a", "nan", "null", "none", "<na>", "\\n", "#n/a", "#div/0!", "#value!",
-    "#ref!", "#name?", "#num!", "#null!", "#error!", "#spill!", "#calc!",
+    "-", "--", "–", "—", "na", "n/a", "nan", "null", "none", "<na>", "\\n",
+    "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#error!",
+    "#spill!", "#calc!",
 ]  # fmt: skip
 ROUNDED_ID = r"[0-9]\.[0-9]+[eE]\+[0-9][0-9]"
 DITTO = ['"', "〃", "”"]

@@ -190,8 +190,9 @@ class WideReader(Reader):
                 ".",
             )
         is_serial = self._is_serial(about)
-        leading = about[(about["is_text"] | is_serial).cummin()]
-        are_names = leading["is_text"] & (leading["dated"] < 0.5)
+        is_wordy = about["n_words"] > about["n_numbers"]
+        leading = about[(is_wordy | is_serial).cummin()]
+        are_names = is_wordy[leading.index] & (leading["dated"] < 0.5)
         are_names &= 2 * leading["n_distinct"] > leading["n_cells"]
         for i in [*leading.index[are_names], *leading.index[is_serial[leading.index]]]:
             return i
@@ -213,7 +214,9 @@ class WideReader(Reader):
     def _is_serial(self, about: pd.DataFrame) -> pd.Series:
         """Mark the columns that number the rows."""
         names = pd.Series(self.given)[about.index]
-        is_titled = names.map(lambda n: plain(n) in SERIALS or is_named(self.down, n))
+        is_titled = np.array(
+            [plain(n) in SERIALS or is_named(self.down, n) for n in names], bool
+        )
         is_first = about.index <= about.index[~about["is_text"]].min()
         is_run = about["high"] - about["low"] + 1 == about["n_numbers"]
         is_long_run = is_run & (about["n_numbers"] > 2 * LEAST_TOP)
