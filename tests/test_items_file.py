@@ -25,6 +25,7 @@ SAME = {
     "other names": "Films\n\n"
     + FILMS.to_csv(index=False, sep=";", header=["Nr", "Titel", "Art"]),
     "padded ids": FILMS.assign(movieId=["003", "001", "002", "4"]).to_csv(index=False),
+    "remarks below": TEXT + "Total,4,\nSaved in March",
     "a row twice": TEXT + TEXT.splitlines()[1],
     "columns that would mislead": FILMS.assign(
         imdbId=[5, 6, 7, 8], avg_rating=3.5, plot=[*"abcd"]

@@ -100,6 +100,7 @@ SAME = {
     "ratings out of five": as_text(
         CLEAN.assign(rating=CLEAN["rating"].map("{}/5".format))
     ),
+    "full-width digits": TEXT.replace("4.5", "４．５"),
     "JSON lines": CLEAN.to_json(orient="records", lines=True, date_format="iso"),
     "a JSON list": CLEAN.to_json(orient="records", date_format="iso", indent=2),
     "zipped": zipped(**{"Our form.csv": TEXT}),

@@ -70,6 +70,10 @@ NO_ITEMS = {
         "'Avg. rating'",
     ),
     "a row of totals": (SURVEY + "Grand Total,6,6,7.5", "'Grand Total'"),
+    "totals under the times": (
+        with_columns(Timestamp=["2026-03-02 10:00"] * 3) + "Total,,6,6,7.5",
+        "'Total'",
+    ),
     "a grid question": (
         "Name,Rate these [Alien],Rate these [1917],Rate these [Up]" + SURVEY[18:],
         "square brackets",
@@ -154,6 +158,14 @@ def test_a_form_with_no_names_has_its_rows_numbered(read):
 def test_a_fault_is_named(content, options, cause, read):
     with pytest.raises(ValueError, match=cause):
         read(content, layout="wide", **options)
+
+
+def test_blank_cells_between_tabs_keep_their_places(read):
+    form = "Name\tUp\tToy Story\nAda Lee\t\t4\nBo Chan\t2\t\n"
+    assert triples(read(form, layout="wide")) == [
+        ["Ada Lee", "Toy Story", 4],
+        ["Bo Chan", "Up", 2],
+    ]
 
 
 @pytest.mark.parametrize("corner", ["", "user"])

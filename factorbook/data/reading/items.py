@@ -13,6 +13,7 @@ from factorbook.data.reading.headers import find_column, is_named, listing, plai
 from factorbook.data.reading.options import FileOptions
 from factorbook.data.reading.read import naming, tell
 from factorbook.data.reading.reader import Reader, some_of
+from factorbook.data.reading.summaries import is_summary
 from factorbook.data.reading.values import NUMBER, ids_in, is_nothing, other_column
 from factorbook.features.unknown_ids import loosely
 from factorbook.options import Option, OptionError
@@ -66,6 +67,12 @@ class ItemsReader(Reader):
         self.grid.column(ids, names[at]).refuse(
             table["item"].duplicated(), "is described a second time, differently"
         )
+        # A remark or a total under the table would be listed as a new item.
+        is_stray = table.drop(columns="item").isna().all(axis="columns")
+        is_stray = (is_stray | is_summary(table["item"])) & ~table["item"].isin(
+            self.rated
+        )
+        table = table[~is_stray]
         if len(bare := self.rated[~self.rated.isin(ids)]):
             self.note(f"Rated items that it lacks: {len(bare):,} ({some_of(bare, 3)}).")
         return table.set_index("item")

@@ -177,7 +177,7 @@ def _separator(lines: list[str]) -> str:
     sample = "\n".join(lines)
     if MOVIELENS_LINE.search(sample):
         return "::"
-    if _are_spaced([line for line in lines[len(lines) // 4 :] if line.strip()]):
+    if _are_spaced([line for line in lines if line.strip()]):
         return " "
     dialect = Detector().detect(sample, SEPARATORS, method="consistency")
     if dialect is None or not dialect.delimiter:
@@ -192,9 +192,12 @@ def _separator(lines: list[str]) -> str:
 
 def _are_spaced(lines: list[str]) -> bool:
     """Say whether every line has as many words, and tabs alone do not part them."""
-    n_words = {len(line.split()) for line in lines}
-    n_cells = {line.strip().count("\t") + 1 for line in lines}
-    if len(n_words) != 1 or n_words == n_cells or re.search("[,;|]", "".join(lines)):
+    if not any("\t" in line for line in lines):
+        lines = lines[len(lines) // 4 :]  # below any title
+    text = "\n".join(lines)
+    if len({len(line.split()) for line in lines}) != 1:
         return False
-    are_numbers = all(map(_is_number, " ".join(lines).split()))
-    return n_cells == {1} or len(n_cells) > 1 or are_numbers
+    if re.search(r"[,;|]|\t *\t", text) or not re.search(r"\S +\S", text):
+        return False
+    n_tabs = {line.count("\t") for line in lines}
+    return n_tabs == {0} or len(n_tabs) > 1 or all(map(_is_number, text.split()))

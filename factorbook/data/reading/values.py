@@ -20,6 +20,7 @@ NOTHING = [
 ]  # fmt: skip
 ROUNDED_ID = r"[0-9]\.[0-9]+[eE]\+[0-9][0-9]"
 DITTO = ['"', "〃", "”"]
+FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 NUMBER_TYPES = (int, float, Decimal)
 
 
@@ -63,6 +64,7 @@ def numbers_in(cells: Cells, options: FileOptions, *advice: Piece) -> pd.Series:
 
 def rough_numbers(text: pd.Series) -> pd.Series:
     """Return what looks like a number, or NaN. It is for judging columns only."""
+    text = text.str.translate(FULL_WIDTH)
     number = text.str.extract(RATING)[0].str.replace(",", ".").str.replace("−", "-")
     return pd.to_numeric(number, errors="coerce").astype(float)
 
@@ -91,6 +93,7 @@ def other_column(cells: Cells, has_types: bool) -> pd.Series:
 def _parsed(
     text: pd.Series, cells: Cells, options: FileOptions, advice: tuple[Piece, ...]
 ) -> pd.Series:
+    text = text.str.translate(FULL_WIDTH)
     # One unit on every cell, as in 4/5, leaves no doubt. Beside a bare 4 it would.
     for unit in text[:1].str.extract(r"(/ ?\d+|%| star)s?$")[0].dropna():
         is_whole_column = is_of(str, cells.values.dropna()).all()

@@ -59,8 +59,10 @@ class WideReader(Reader):
         labels = self._labels(label)
         columns = self._rating_columns(about[about.index != label])
 
-        is_total = is_summary(labels)
-        self.note_left_out("Summary rows", labels[is_total])
+        first = self._column(self.cells["column"].min()).text()
+        totals = labels[is_summary(labels)].combine_first(first[is_summary(first)])
+        is_total = labels.index.isin(totals.index)
+        self.note_left_out("Summary rows", totals)
         cells = self.cells[self.cells["column"].isin(columns)]
         cells = self._ratings(cells[cells["row"].isin(labels.index[~is_total])], labels)
         if n_silent := (~is_total).sum() - cells["row"].nunique():
@@ -78,7 +80,7 @@ class WideReader(Reader):
         if len(table):
             self._note_roles(table, label)
         if time is not None:
-            self.dates = self._column(time)
+            self.dates = self._column(time).only(table.index.unique())
         return table[ROLES]
 
     def _list_cells(self, first: int) -> None:
