@@ -1,10 +1,12 @@
-"""Reading a file against pandas, and the report at two sizes."""
+"""Reading a file against pandas, files of awkward shapes, and the report."""
 
 import tempfile
 import time
 import timeit
 from pathlib import Path
 
+import numpy as np
+import openpyxl
 import pandas as pd
 from harness import in_new_process, peak_mb, publish
 
@@ -33,6 +35,34 @@ def measure(path: Path) -> dict[str, float]:
     return {"`read_ratings`, ms": 1000 * ours, "`read_csv`, ms": 1000 * theirs} | report
 
 
+def measure_reading(path: Path, layout: str) -> dict[str, float]:
+    def read() -> None:
+        try:
+            fb.read_ratings(path, layout=layout)
+        except ValueError as error:
+            if "stray cells" not in str(error):
+                raise
+
+    return {"ms": 1000 * min(timeit.repeat(read, number=1)), "peak MB": peak_mb()}
+
+
+def awkward_files(folder: Path) -> dict[str, dict[str, float]]:
+    """Simulated surveys of three shapes, and a workbook with one stray cell."""
+    results, rng = {}, np.random.default_rng(0)
+    for shape in [(30, 1500), (1500, 30), (30, 15_000)]:
+        stars = pd.DataFrame(rng.integers(1, 6, shape)).add_prefix("film ")
+        stars.add_prefix("p", axis="index").to_csv(path := folder / "wide.csv")
+        name = "{:,} people by {:,} items".format(*shape)
+        results[name] = in_new_process(measure_reading, path, "wide")
+    book = openpyxl.Workbook()
+    for row in [("user", "item", "rating"), ("a", "x", 1)]:
+        book.active.append(row)
+    book.active["Z1048576"] = "x"
+    book.save(path := folder / "stray.xlsx")
+    results["a stray cell at Z1048576"] = in_new_process(measure_reading, path, "long")
+    return results
+
+
 if __name__ == "__main__":
     results, shipped = {}, fb.load_movielens()
     with tempfile.TemporaryDirectory() as folder:
@@ -40,6 +70,8 @@ if __name__ == "__main__":
             path = Path(folder, "ratings.csv")
             ratings.to_csv(path, index=False)
             results[f"{len(ratings):,} rows"] = in_new_process(measure, path)
+        awkward = pd.DataFrame(awkward_files(Path(folder))).T
+    publish("awkward files", awkward.map("{:,.0f}".format))
     table = pd.DataFrame(results)
     ratio = (table.iloc[:, 1] / table.iloc[:, 0]).round(1)
     publish("own files", table.map("{:,.0f}".format).assign(ratio=ratio))

@@ -26,6 +26,13 @@ SAME = {
     + FILMS.to_csv(index=False, sep=";", header=["Nr", "Titel", "Art"]),
     "padded ids": FILMS.assign(movieId=["003", "001", "002", "4"]).to_csv(index=False),
     "remarks below": TEXT + "Total,4,\nSaved in March",
+    "row numbers before an unusual id": FILMS.rename(columns={"movieId": "wine_id"})
+    .set_axis([1, 2, 3, 4])
+    .to_csv(),
+    "lists as pandas saves them": FILMS.assign(
+        genres=FILMS["genres"].str.split("|")
+    ).to_csv(index=False),
+    "prices in doubt": FILMS.assign(price="1,299").to_csv(index=False),
     "a row twice": TEXT + TEXT.splitlines()[1],
     "columns that would mislead": FILMS.assign(
         imdbId=[5, 6, 7, 8], avg_rating=3.5, plot=[*"abcd"]
@@ -48,6 +55,11 @@ def items(saved):
 def test_any_form_gives_the_same_titles_and_attributes(form, items):
     found = items(SAME[form]).reset_index()
     assert found.to_numpy().tolist() == FILMS.astype(str).to_numpy().tolist()
+
+
+def test_a_workbooks_numbers_stay_numbers_beside_a_blank_in_words(items):
+    found = items(workbook(a=FILMS.assign(hours=[1.125, "n/a", 2, 1.5])))
+    assert found["hours"].fillna(0).tolist() == [1.125, 0, 2, 1.5]
 
 
 def test_titles_may_be_the_ids_and_a_stray_word_is_a_blank(items):

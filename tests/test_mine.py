@@ -47,12 +47,14 @@ TITLES = pd.DataFrame({"Film": list(WANTED), "Stars": list(WANTED.values())})
 
 @pytest.fixture(scope="module")
 def index():
-    return TitleIndex(FILMS)
+    return TitleIndex(FILMS, fb.load_movielens()["item"].value_counts())
 
 
 @pytest.fixture
 def own(saved, index, monkeypatch):
-    monkeypatch.setattr("factorbook.data.reading.own_films.TitleIndex", lambda _: index)
+    monkeypatch.setattr(
+        "factorbook.data.reading.own_films.TitleIndex", lambda *_: index
+    )
     return lambda content, out_of=None: read_own_films(
         saved(content), FileOptions(), out_of
     )
@@ -67,6 +69,16 @@ SAME = {
     "typed": TYPED,
     "under a heading": "My films\n\nTitel;Note\n" + TYPED,
     "with a column of years": re.sub(r" \((\d+)\)", r";\1", TYPED),
+    "with dashes": "My films\n" + TYPED.replace(";", " - "),
+    "with spaces": TYPED.replace(";", " "),
+    "in stars": TITLES.assign(Stars=["★★★★★", "★★½", "½", "★★★★☆"]).to_csv(index=False),
+    "a season in the header": TITLES.to_csv(
+        index=False, header=["Film", "Rating 2023-24"]
+    ),
+    "IMDb in German": IMDB.replace("Title Type", "Original Title")
+    .replace("Movie", "")
+    .replace("Alien,", "Das Wesen,Alien")
+    .rpartition("tt5")[0],
     "a workbook": workbook(a=TITLES),
     "out of 100": TITLES.eval("Stars = 20 * Stars").to_csv(index=False),
     "out of 20, as it says": TITLES.assign(
@@ -103,8 +115,11 @@ def test_a_sites_scale_holds_even_if_every_rating_is_low(own):
         ("Ex Machina", 2014, "Ex Machina (2015)"),
         ("The Shawshank Redemtion", 1994, "The Shawshank Redemption (1994)"),
         ("Matrix", None, "The Matrix (1999)"),
+        ("Godfather 2", None, "The Godfather: Part II (1974)"),
+        ("Life of Brian", 1979, "Monty Python's Life of Brian (1979)"),
+        ("Joker", None, None),
         ("Dune", 2021, None),
-        ("Heat", None, None),
+        ("Titanic", None, None),
         ("War of the Worlds", 2005, None),
         ("Toy Story", 1999, None),
         ("Toy Story 4", 2010, None),
@@ -138,7 +153,7 @@ def test_a_title_from_a_distant_year_is_not_that_film(index, item, years):
 
 def test_every_doubt_and_every_miss_is_named(own):
     found = own(
-        "Title,Rating\nAlien (1979),2\nStar Wars (1977),5\nDune (2021),4\nHeat,3\n"
+        "Title,Rating\nAlien (1979),2\nStar Wars (1977),5\nDune (2021),4\nTitanic,3\n"
         "Alien (1979),4\nAlien (1979),\nFargo (1996),\nAllien (1979),1"
     )
     assert found["rating"].fillna(0).tolist() == [5, 4, 3, 4, 0, 1]
@@ -148,8 +163,8 @@ def test_every_doubt_and_every_miss_is_named(own):
         "3 of 6",
         "'Star Wars (1977)' as Star Wars: Episode IV",
         "'Dune (2021)' (nearest: Dune (1984)",
-        "Heat (1995)",
-        "'Allien (1979)' (nearest: Alien (1979))",
+        "Titanic (1997)",
+        "'Allien (1979)' (the same film as another",
     ]:
         assert words in notes
 
@@ -162,10 +177,13 @@ def test_every_doubt_and_every_miss_is_named(own):
         ("user,title,rating\na,Up,4\nb,Up,3", "2 people"),
         ("Date,Name,Year\n2024-01-10,Alien,1979", "holds the ratings"),
         ("Up,4\nAlien,45\nFargo,3\nHeat,2\nJaws,5", "line 2.*above 5.*out_of="),
+        ("Up 4\nThe Matrix\nJaws 3", "'The Matrix' does not end with a rating"),
+        ("1,Alien\n2,Jaws\n3,Fargo", "holds the ratings"),
+        ("Up,1\nAlien,0\nJaws,1", "reach only 1.*out_of="),
         ("Up,4\nAlien,-3", "line 2.*negative"),
         ("Title,Rating\n" + "Up,4\n" * 20_001, "the limit is 20,000"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_fault_is_named(content, cause, own):
     with pytest.raises(ValueError, match=cause):

@@ -111,6 +111,7 @@ def test_columns_with_no_header_are_chosen_by_number(as_typed, read):
         ("user,item,plays\na,x,3\na,y,-1", "line 3, column 'plays', '-1' is negative"),
         ("user,item,plays\na,x,many", "line 2.*not a number"),
         ("user,item,plays\na,x,", "None of its rows has a count"),
+        ("user,item,liked\na,x,yes\na,y,no", "'liked' may say what was liked"),
         ("user,item\na,x\n,y", "line 3, column 'user'.*blank"),
         ("user,item\na,x\nb,Up, Again\nb,x\nc,x", "line 3.*needs quotes"),
         ("who,what\n1,2\n1,3", "is the user or the item"),

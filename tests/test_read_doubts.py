@@ -69,9 +69,9 @@ DOUBTS = {
         {},
         [[3]],
     ),
-    "an age": (SURVEY("Age", 21), WIDE, [[5, 3, 2, 4]]),
-    "an age beside a skipped column": (
-        SURVEY("Age", 21),
+    "a height": (SURVEY("Height", 171), WIDE, [[5, 3, 2, 4]]),
+    "a height beside a skipped column": (
+        SURVEY("Height", 171),
         WIDE | {"ignore": ["Up"]},
         [[5, 2]],
     ),
@@ -187,6 +187,10 @@ def test_a_comment_may_run_over_several_lines(read):
 def test_a_layout_that_is_not_read_is_named(name, cause):
     with pytest.raises(ValueError, match=cause):
         fb.read_ratings(FILES / name)
+
+
+def test_a_first_row_with_a_rating_is_no_header_whatever_its_words(read):
+    assert len(read("Ann,Book,4\nBob,Film,3", user=1, item=2, rating=3)) == 2
 
 
 def test_a_number_is_a_position_and_never_a_name_in_the_first_row():

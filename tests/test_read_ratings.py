@@ -314,6 +314,8 @@ def test_a_doubt_names_the_option_that_settles_it(
             "line 3.*no date that starts with the day",
         ),
         (DATED + "a,x,4,12:30", "is not a date"),
+        (DATED + "a,x,4,Dec 30 11:00", "is not a date"),
+        (CLEAN.to_json(date_format="iso"), "one JSON object"),
         ("Ada,5,3\nBo,4,2\nCy,1,2", 'layout="wide"'),
         (HEAD + 'a,"Alien,5\nb,Up,3\nc,Heat",4', "quotation mark.*line 2 closes"),
         (HEAD + 'a,"Alien\nand Up",5', "line 2.*open quotation mark"),
@@ -335,7 +337,7 @@ def test_a_doubt_names_the_option_that_settles_it(
         (workbook(a=CLEAN)[:-99], "damaged"),
         (bytes(range(256)), "not text"),
     ],
-    ids=range(28),
+    ids=range(30),
 )
 def test_a_fault_is_named(content, cause, read):
     with pytest.raises(ValueError, match=cause):
@@ -357,6 +359,13 @@ def test_the_time_of_day_counts_in_any_format(day, save, read):
         {"user": "a", "item": "x", "rating": [1, 2], "date": day, "time": clock}
     )
     assert read(save(rows))["rating"].tolist() == [1]
+
+
+def test_two_digits_of_a_year_mean_the_same_in_any_spelling(read):
+    table = read(
+        DATED + "a,x,4,03-Feb-70\na,y,4,1/13/70\na,z,4,15-Jan-24", dayfirst=False
+    )
+    assert table["timestamp"].dt.year.tolist() == [1970, 1970, 2024]
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path, read, monkeypatch):

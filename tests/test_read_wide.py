@@ -74,6 +74,11 @@ NO_ITEMS = {
         with_columns(Timestamp=["2026-03-02 10:00"] * 3) + "Total,,6,6,7.5",
         "'Total'",
     ),
+    "ages": (TABLE.assign(Age=[9, 9, 10]).to_csv(index=False), "'Age'"),
+    "R's table": (
+        TABLE.set_index("Name").to_csv(sep="\t", quoting=2)[7:],
+        "'column 1'",
+    ),
     "a grid question": (
         "Name,Rate these [Alien],Rate these [1917],Rate these [Up]" + SURVEY[18:],
         "square brackets",
@@ -147,17 +152,37 @@ def test_a_form_with_no_names_has_its_rows_numbered(read):
     [
         (sample("wide-no-header.csv"), {}, "first row holds ratings"),
         ("Ada,5,3\nBo,4,2\nCy,1,2", {}, "first row holds ratings"),
+        (
+            "3,-7.8,99\n4,4.1,6.3\n2,99,9",
+            {"ignore": [1], "unrated": 99},
+            "first row holds",
+        ),
+        (SURVEY + "Year,1979,2019,2009", {}, "line 5 are not on the others' scale"),
         (SURVEY, {"ignore": [1, 2, 3, 4]}, "No column of ratings is left"),
         (SURVEY, {"ignore": [2, 3, 4]}, "No column of ratings is left"),
         (SURVEY + "Di,Lee,4,4,4", {}, "line 5.*beyond the header"),
         (SURVEY + "Di,4/5,4,4", {}, "line 5, column 'Alien'.*not a number"),
         ("user,item,rating\na,x,4", {}, 'leave out layout="wide"'),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_fault_is_named(content, options, cause, read):
     with pytest.raises(ValueError, match=cause):
         read(content, layout="wide", **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ID,Email,Name,Up,Jaws\n1,anonymous,,5,3\n2,anonymous,,2,4\n3,anonymous,,1,1",
+        "Timestamp,Why,Up,Jaws\n2024-01-01,no,5,3\n2024-01-02,no,2,4\n2024-01-03,fun,1,1",
+        "Row Labels,1,2\n1,5,3\n2,2,4\n3,1,1",
+    ],
+)
+def test_nobody_is_merged_or_lost_for_want_of_a_name(content, read):
+    table = read(content, layout="wide")
+    assert table["user"].tolist() == [*"112233"]
+    assert table["rating"].tolist() == [5, 3, 2, 4, 1, 1]
 
 
 def test_blank_cells_between_tabs_keep_their_places(read):

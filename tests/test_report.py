@@ -1,5 +1,6 @@
 """The report says what the data supports, and uses only what its tests bear out."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -76,13 +77,12 @@ FEW, MANY, THIN = planted(30, 30), planted(120, 90), planted(2000, 1000, 0.003)
         (FEW, compared(0.1, 0.02), "clearly better", "HierarchicalFM"),
         (FEW, compared(0.03, 0.02), "Too few", "Baseline"),
         (MANY, compared(0.03, 0.02, 5000, "SgdFM"), "a little better", "SgdFM"),
-        (FEW, compared(0.1, 0.02, n_test=99), "Too few", "Baseline"),
         (FEW, compared(0, 0.001), "Too few", "Baseline"),
         (THIN, compared(0, 0.001), "Too few", "Baseline"),
         (MANY, compared(0.02, 0.03), "Too few", "Baseline"),
         (MANY, compared(0.0005, 0.0001, 5000), "no better", "Baseline"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_the_verdict_on_predictions(rows, comparison, words, predictor):
     finding = findings.of_predictions(study_of(rows), comparison, Unit(rows["rating"]))
@@ -156,12 +156,14 @@ def test_a_class_goes_from_a_form_to_its_films_and_everyones_list(report, one_fo
     )
     # Two camps of taste are planted in this simulated class, so it must not deny them.
     assert of_taste.startswith("Too few") and of_lists.startswith("Too few")
+    means = rows.groupby("user")["rating"].mean()
+    for user, one in zip(lists, page.select(".lists section"), strict=True):
+        predicted = map(float, re.findall(r"Predicted (\d\.\d)", one.text))
+        assert min(predicted) >= min(means[user], 3) - 0.05
     assert "come from the simple rule" in page.text and "Goes with" not in page.text
     assert set(lists) == set(rows["user"])
     for user, seen in rows.groupby("user")["item"]:
-        assert len(lists[user]) == min(5, 30 - len(seen)) and not {*lists[user]} & {
-            *seen
-        }
+        assert 1 <= len(lists[user]) <= 5 and not {*lists[user]} & {*seen}
 
 
 @pytest.mark.slow

@@ -15,7 +15,10 @@ ARTICLE_LAST = re.compile(
 OTHER_TITLE = re.compile(r" \((?:a\.k\.a\.? )?((?:[^()]|\([^()]*\))+)\)$")
 YEAR_LAST = re.compile(r"(.+?)\s*[(\[](\d{4})[)\]]")
 SEQUEL = re.compile(r"\d+|\b(?:[ivx]+|one|two|three|four|five)\b")
-SAME_FILM, WORTH_A_MENTION = 90, 80  # RapidFuzz's scores, out of 100
+ROMAN = {"ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8"}
+# With no year, an obscure film's title more likely means a later film, as Joker does.
+WELL_KNOWN = 10
+SAME_FILM, WORTH_A_MENTION = 90, 85  # RapidFuzz's scores, out of 100
 
 
 class Match(NamedTuple):
@@ -29,9 +32,10 @@ class Match(NamedTuple):
 class TitleIndex:
     """Films by each of their names. `films` is as from `load_films`."""
 
-    def __init__(self, films: pd.DataFrame) -> None:
+    def __init__(self, films: pd.DataFrame, n_ratings: pd.Series) -> None:
         films = films.dropna(subset=["title", "year"])
         self.year: dict[int, float] = films["year"].to_dict()
+        self.well_known = set(n_ratings.index[n_ratings >= WELL_KNOWN])
         labels = films["label"].to_dict()
         self.own: dict[int, str] = {}
         self.by_name: dict[str, set[int]] = defaultdict(set)
@@ -44,7 +48,11 @@ class TitleIndex:
                 self.by_name[_key(name)].add(item)
                 self.of_year[self.year[item]].append((_words(name), item))
             parts = re.split(r": | - | or: ", own)
-            for part in [*parts, f"{parts[0]} {parts[-1]}"]:
+            for part in [
+                *parts,
+                f"{parts[0]} {parts[-1]}",
+                own.partition("'s ")[2] or own,
+            ]:
                 self.by_part[_key(part)].add(item)
 
     def find(self, title: str, year: float | None = None) -> Match:
@@ -54,7 +62,10 @@ class TitleIndex:
         words, key = _words(title), _key(title)
         named = self.by_name.get(key, set()) if key else set()
         if year is None or pd.isna(year):
-            return self._only(named) or Match(None, near=self._near(words, key, None))
+            match = self._only({i for i in named if self.own[i] == words} or named)
+            if match and (match.item is None or match.item in self.well_known):
+                return match
+            return Match(None, near=self._near(words, key, None))
 
         def of_year(items: set[int], slack: int = 0) -> set[int]:
             return {item for item in items if abs(self.year[item] - year) <= slack}
@@ -118,4 +129,6 @@ def _words(title: str) -> str:
 
 
 def _key(title: str) -> str:
-    return re.sub(r"^(the|an?) | ", "", _words(title))
+    """Reduce "The Godfather: Part II" and "Godfather 2" to the same letters."""
+    words = re.sub(r"^(the|an?) |\bpart ", "", _words(title)).split()
+    return "".join([*words[:1], *(ROMAN.get(word, word) for word in words[1:])])

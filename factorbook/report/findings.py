@@ -32,14 +32,14 @@ class Unit:
     """Writes amounts with as many decimals as the ratings' scale calls for."""
 
     def __init__(self, ratings: pd.Series) -> None:
-        self.decimals = max(2 - floor(log10(np.ptp(ratings) / 2)), 0)
+        self.decimals = max(2 - floor(log10(np.ptp(ratings) / 3)), 0)
 
     def __call__(self, amount: float, more: int = 0) -> str:
         return f"{amount:z,.{max(self.decimals + more, 0)}f}"
 
     def point(self, rating: float) -> str:
         """Write a point of the scale as people type it: 4 and not 4.0."""
-        return f"{round(rating, self.decimals):zg}"
+        return f"{round(rating, max(self.decimals - 1, 0)):zg}"
 
 
 def of_items(study: Study, table: pd.DataFrame, unit: Unit) -> list[Finding]:
@@ -82,7 +82,7 @@ def of_items(study: Study, table: pd.DataFrame, unit: Unit) -> list[Finding]:
 def of_predictions(study: Study, comparison: Comparison | None, unit: Unit) -> Finding:
     """Say whether any model of taste beats the simple rule, and by how much."""
     too_few = "Too few ratings to tell whether personal taste can be predicted."
-    if comparison is None or comparison.n_test < LEAST_TO_JUDGE:
+    if comparison is None:
         return Finding(too_few, f"A test needs at least {LEAST_TO_JUDGE} ratings.")
     scores = comparison.scores
     simple, models = scores.loc[SIMPLE, "rmse"], scores.drop([MEAN, SIMPLE])
@@ -127,7 +127,10 @@ def of_predictions(study: Study, comparison: Comparison | None, unit: Unit) -> F
 
 def of_lists(study: Study, trial: ListTrial | None, is_personal: bool) -> Finding:
     """Say whether personal lists beat popularity, and which kind the page shows."""
-    headline = "Too few to tell whether personal lists beat a list of what is popular."
+    rows = "ratings" if study.kind == "ratings" else "choices"
+    headline = (
+        f"Too few {rows} to tell whether personal lists beat a list of what is popular."
+    )
     shown = (
         "personal" if is_personal else "of popular items that are new to each person"
     )

@@ -57,8 +57,7 @@ class Comparison:
     def winners(self) -> pd.DataFrame:
         """The scores of the models that clearly beat the baseline, best first."""
         models = self.scores.drop([MEAN, SIMPLE])
-        has_won = (models["low"] > self.bar) & (self.n_test >= LEAST_TO_JUDGE)
-        return models[has_won].sort_values("rmse")
+        return models[models["low"] > self.bar].sort_values("rmse")
 
     @property
     def predictor(self) -> str:
@@ -76,6 +75,8 @@ def model_named(name: str, study: Study) -> RatingModel:
 
 def compare_models(study: Study) -> Comparison | None:
     """Score every model on the same folds. Return None if there are too few ratings."""
+    if len(study.rows) < LEAST_TO_JUDGE:
+        return None
     tests, intervals = [], []
     failures: dict[str, str] = {}
     for train, test in progress(list(study.folds()), "testing the predictions"):
@@ -91,7 +92,7 @@ def compare_models(study: Study) -> Comparison | None:
             some = test.sample(min(len(test), MOST_FOR_COVERAGE), random_state=0)
             lower, upper = models[LEAD].predict_interval(some[IDS], 0.9)
             intervals.append(np.c_[some["rating"].between(lower, upper), upper - lower])
-    if not tests or SIMPLE in failures:
+    if SIMPLE in failures:
         return None
 
     found = pd.concat(tests).drop(columns=list(failures), errors="ignore")

@@ -1,5 +1,7 @@
 """The page's lists. They use no method that the page's own tests do not bear out."""
 
+import re
+
 import pandas as pd
 
 from factorbook.progress_bars import progress
@@ -25,7 +27,7 @@ class ShownLists:
     ) -> None:
         self.predictor = comparison.predictor if comparison else SIMPLE
         lists, users = FileLists(study), _listed_users(study.rows)
-        self.is_personal = bool(trial and trial.has_won and lists.club.is_personal_)
+        self.is_personal = bool(trial and trial.has_won)
         if self.is_personal:
             found = {u: lists.for_user(u, LENGTH) for u in progress(users, "lists")}
         else:
@@ -42,6 +44,10 @@ class ShownLists:
         if self.predictor != LEAD:
             model = model_named(self.predictor, study)
             model.fit(study.rows[IDS], study.rows["rating"])
+        # What is left to a person who has rated most items can be plainly poor.
+        stars = study.rows["rating"]
+        middle = (stars.min() + stars.max()) / 2
+        least = stars.groupby(study.rows["user"]).mean().clip(upper=middle)
         for user, picks in found.items():
             if picks.empty:
                 continue
@@ -52,7 +58,7 @@ class ShownLists:
                 picks = lists.club.recommend(user, LENGTH, items=picks["item"])
             if not self.is_personal:
                 picks = picks.sort_values("rating", ascending=False, kind="stable")
-            found[user] = picks
+            found[user] = picks[picks["rating"] >= least[user]]
         return found
 
 
@@ -61,6 +67,9 @@ def _listed_users(rows: pd.DataFrame) -> list[str]:
     counts = rows["user"].value_counts()
     if len(counts) > MOST_LISTS:
         return [counts.index[int(len(counts) * share)] for share in (0.1, 0.5, 0.9)]
-    return sorted(
-        counts.index, key=lambda u: u.zfill(20) if u.isdecimal() else u.casefold()
-    )
+    return sorted(counts.index, key=_in_natural_order)
+
+
+def _in_natural_order(name: str) -> str:
+    """Put s2 before s10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())

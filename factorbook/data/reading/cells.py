@@ -23,6 +23,10 @@ class Cells:
         """Keep the cells at these indices, or those that are marked."""
         return replace(self, values=self.values.loc[index])
 
+    def text_at(self, positions: slice) -> pd.Series:
+        """Return a sample of the cells, as they are shown."""
+        return replace(self, values=self.values.iloc[positions]).text()
+
     def distinct(self) -> tuple[np.ndarray, pd.Series]:
         """Return a code for each cell, −1 if blank, and the first cell of each code."""
         codes, values = pd.factorize(self.values)

@@ -1,6 +1,7 @@
 """From cells to times."""
 
 import datetime
+from contextlib import suppress
 
 import pandas as pd
 import pyarrow as pa
@@ -36,6 +37,9 @@ def times_in(cells: Cells, options: FileOptions, notes: list[str]) -> pd.Series:
     if values.dtype == "str":
         if pc.all(pc.ascii_is_decimal(pa.array(values))).as_py():  # quickly, if usual
             return _as_numbers(values, cells, notes)
+        with suppress(pa.ArrowInvalid):  # Arrow takes only ISO dates with no zone
+            times = pa.array(values).cast(pa.timestamp("us"))
+            return pd.Series(times.to_numpy(zero_copy_only=False), values.index)
     elif values.dtype.kind == "M":
         return _parse(values, None)
     elif values.dtype.kind in "iuf":
@@ -105,7 +109,15 @@ def _from_text(
     rest = _year_first(rest, cells, options, notes).reindex(rest.index).fillna(rest)
     times = times.fillna(_parse(rest[rest.str.match(r"\d{4}\D")], "ISO8601"))
     rest = rest[times[rest.index].isna() & rest.str.contains(HAS_A_DATE)]
-    times = times.fillna(_parse(rest, "mixed"))
+    spoken = _parse(rest, "mixed")
+    # dateutil gives the year 1 to a date with none, and its centuries move each year.
+    is_early = (spoken.dt.year >= 2069) & ~rest.str.contains(r"\d{4}")
+    spoken = (
+        spoken.mask(is_early, spoken - pd.DateOffset(years=100))
+        if is_early.any()
+        else spoken
+    )
+    times = times.fillna(spoken[spoken.dt.year > 1])
     cells.refuse(times.isna(), "is not a date", *NO_TIMES)
     return times
 

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
@@ -31,8 +32,13 @@ DAMAGE = (
 )
 
 
-def open_grid(path: Path, options: FileOptions) -> Grid:
-    """Return the cells of a text, JSON, Excel or Parquet file, zipped or not."""
+def open_grid(
+    path: Path, options: FileOptions, rewrite: Callable[[str], str] = str
+) -> Grid:
+    """Return the cells of a text, JSON, Excel or Parquet file, zipped or not.
+
+    `rewrite` may change a text before it is parsed.
+    """
     if path.is_dir():
         raise ValueError("It is a folder. Name the file inside it.")
     check_size(n_bytes=path.stat().st_size)
@@ -45,7 +51,7 @@ def open_grid(path: Path, options: FileOptions) -> Grid:
         elif raw.startswith((ZIP, OLD_EXCEL)):
             grid = SheetGrid(raw, options.sheet)
         else:
-            grid = _text(_decoded(raw, options.encoding, notes), options)
+            grid = _text(rewrite(_decoded(raw, options.encoding, notes)), options)
     except DAMAGE as error:
         raise ValueError(f"It is damaged or locked ({error}).") from error
     grid.notes = notes
@@ -96,6 +102,8 @@ def _text(text: str, options: FileOptions) -> Grid:
             )
         except ValueError as error:
             raise ValueError(f"It is not whole JSON records ({error}).") from error
+        if len(frame) == 1 and frame.map(pd.api.types.is_list_like).all(axis=None):
+            raise ValueError("It is one JSON object. Save a record for each row.")
         return FrameGrid(frame, "record")
     if re.match(r"\s*\d+:\s*\n", text):
         raise ValueError(

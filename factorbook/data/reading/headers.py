@@ -14,7 +14,7 @@ ROLES = ["user", "item", "rating"]
 # The models' names, and then those of forms and of Amazon's and Yelp's reviews.
 LAST_RESORTS = {
     "user": [["nickname", "nick", "alias", "pseudonym"], ["email", "emailaddress"]],
-    "item": [["parentasin", "businessid"]],
+    "item": [["parentasin", "businessid", "artistid", "artist"]],
     "rating": [["overall", "yourrating", "myrating"]],
     "timestamp": [["unixreviewtime", "completiontime"]],
 }
@@ -36,7 +36,8 @@ def plain(name: str) -> str:
 
 def is_named(role: str, name: str) -> bool:
     """Say whether `name` is a usual one for the role."""
-    return any(plain(name) in tier for tier in NAMES[role])
+    letters = plain(name)
+    return any(letters in tier for tier in NAMES[role])
 
 
 def named_columns(role: str, names: list[str]) -> list[int]:
@@ -91,7 +92,8 @@ def find_long_header(head: list[list[str]], options: FileOptions) -> tuple[int, 
     full = [i for i, row in enumerate(head) if sum(map(bool, row)) >= len(ROLES)]
     pairs = [i for i, row in enumerate(head) if sum(map(bool, row)) == 2]
     if not full and not pairs:
-        first = next((row for row in head if any(row)), [])
+        if not (first := next((row for row in head if any(row)), [])):
+            raise ValueError("It is empty.")
         raise OptionError(
             "It needs columns for the user and the item, and has only "
             f"{listing(first)}. ",
@@ -101,6 +103,11 @@ def find_long_header(head: list[list[str]], options: FileOptions) -> tuple[int, 
     for names, choice in zip(known, map(options.choice, ROLES), strict=True):
         if isinstance(choice, str) and not choice.strip().isdecimal():
             names.add(plain(choice))
+    if full and str(options.rating).isdecimal():  # a rating, whatever is beside it
+        at = int(str(options.rating)) - 1
+        if any(re.fullmatch(NUMBER, cell) for cell in head[full[0]][at : at + 1]):
+            is_named_user = known[0] & set(map(plain, head[full[0]]))
+            return full[0], bool(is_named_user)
     widths = pd.Series([len(np.trim_zeros([*map(bool, row)], "b")) for row in head])
     # Two names are no header for a table that is wider than they are.
     for i in full + [i for i in pairs if not widths[i + 1 :].median() > widths[i]]:
@@ -126,10 +133,9 @@ def _has_pair_header(rows: list[list[str]], known: set[str]) -> bool:
 def find_wide_header(head: list[list[str]]) -> int:
     """Return the first row that names most of the columns. A title names few."""
     used = {i for row in head for i, cell in enumerate(row) if cell}
+    corner = min(used, default=0)
     for i, row in enumerate(head):
-        n_names = sum(
-            bool(cell) for j, cell in enumerate(row) if j != min(used, default=0)
-        )
+        n_names = sum(map(bool, row[corner + 1 :]))
         if 2 * n_names > len(used) - 1 and n_names:
             return i
     raise ValueError("It has no header row that names the items.")

@@ -14,7 +14,7 @@ from factorbook.data.reading.options import FileOptions
 from factorbook.data.reading.read import naming, tell
 from factorbook.data.reading.reader import Reader, some_of
 from factorbook.data.reading.summaries import is_summary
-from factorbook.data.reading.values import NUMBER, ids_in, is_nothing, other_column
+from factorbook.data.reading.values import NUMBER, ids_in, is_nothing, numbers_in
 from factorbook.features.unknown_ids import loosely
 from factorbook.options import Option, OptionError
 
@@ -42,9 +42,8 @@ class ItemsReader(Reader):
     def read(self) -> pd.DataFrame:
         first = headers.find_wide_header(self.grid.head)
         top = [cell for cell in self.grid.head[first] if cell]
-        has_header = any(is_named("item", c) or plain(c) == "id" for c in top) or not (
-            self.rated.isin(top).any() or re.fullmatch(NUMBER, top[0])
-        )
+        is_rated = loosely(pd.Series(top)).isin(loosely(self.rated))
+        has_header = not (is_rated.any() or re.search(r"\d", top[0]))
         columns, names = self.columns(first, has_header)
         at = self._id_column(columns, names)
         ids = self._respelled(ids_in(columns.pop(at)))
@@ -54,13 +53,19 @@ class ItemsReader(Reader):
         if title is not None:
             table["title"] = columns.pop(title).text()
             roles.append(f"{names[title]!r} as the title")
-        found = {names[i]: self._attribute(c, names[i]) for i, c in columns.items()}
+        found = {
+            names[i]
+            + f" (column {i + 1})" * (names.count(names[i]) > 1): self._attribute(
+                cells, names[i]
+            )
+            for i, cells in columns.items()
+        }
         attributes = {name: one for name, one in found.items() if one is not None}
         if attributes:
             roles.append(f"{some_of(attributes, 12)} as attributes")
         self.note(f"Took {', '.join(roles)}.")
         self.note_left_out(
-            "Columns of ids, ratings or free text",
+            "Columns of ids, ratings, free text or doubtful numbers",
             [n for n in found if n not in attributes],
         )
         table = table.assign(**attributes).assign(item=ids).drop_duplicates()
@@ -87,12 +92,16 @@ class ItemsReader(Reader):
         if self.options.item is not None:
             could_be = [find_column("item", names, self.options.item)]
         else:
-            could_be = [i for i in columns if is_named("item", names[i])]
-            could_be += [i for i in columns if plain(names[i]) in ("id", "name")]
-            could_be += list(columns)[:1]
-        for i in could_be:
-            if i is not None and n_found.get(i):
-                return i
+            own = [i for i in columns if plain(names[i]) not in ROW_NUMBERS]
+            could_be = [i for i in own if is_named("item", names[i])]
+            could_be += [
+                i for i in own if AN_ID.search(names[i]) or plain(names[i]) == "name"
+            ]
+            could_be += own[:1]
+        # A saved index matches numbered ids as well as their own column does.
+        for some in (could_be, list(columns)[:1] * (self.options.item is None)):
+            if found := [i for i in some if i is not None and n_found.get(i)]:
+                return max(found, key=lambda i: n_found[i])
         best = max(n_found, key=lambda i: n_found[i])
         advice = (
             " If they are in column ",
@@ -145,18 +154,22 @@ class ItemsReader(Reader):
             return None
         text = cells.text()
         filled = text[~is_nothing(text)]
-        is_number = filled.str.fullmatch(NUMBER)
-        if MOSTLY <= is_number.mean() < 1:
-            words = some_of(filled[~is_number].unique(), 3)
-            self.note(f"Among the numbers of {name!r}, took {words} as blank.")
-            cells = Cells(filled[is_number].reindex(text.index), cells.where)
-            return other_column(cells, has_types=False)
-        values = other_column(cells, self.grid.has_types)
-        if values.dtype != "str":
-            return values if len(filled) else None
-        # People put commas between genres, where the models expect bars.
-        parts = filled.str.split(r"\s*[|,;]\s*", regex=True)
+        if filled.empty or cells.values.infer_objects().dtype.kind == "M":
+            return cells.values.infer_objects() if len(filled) else None
+        is_number = filled.str.replace(",", "").str.fullmatch(NUMBER)
+        if is_number.mean() >= MOSTLY:
+            if not is_number.all():
+                words = some_of(filled[~is_number].unique(), 3)
+                self.note(f"Among the numbers of {name!r}, took {words} as blank.")
+            try:
+                numbers = numbers_in(cells.only(filled.index[is_number]), self.options)
+            except ValueError:  # such as 1,299, which is no reason to stop
+                return None
+            return numbers.reindex(text.index)
+        # People put commas between genres, and pandas saves a list as ['a', 'b'].
+        bare = filled.str.replace(r"^\['|'\]$|'(?=, ')|(?<=', )'", "", regex=True)
+        parts = bare.str.split(r"\s*[|,;]\s*", regex=True)
         every = parts.explode()
-        if every.nunique() > MOSTLY * len(every) or filled.empty:
+        if every.nunique() > MOSTLY * len(every):
             return None
         return parts.str.join("|").reindex(text.index).astype("str")

@@ -22,6 +22,7 @@ from factorbook.data.reading.values import ids_in, numbers_in, other_column
 from factorbook.options import Option, OptionError, listed
 
 SAMPLE_ROWS, LAST_ROWS = 20_000, 10
+VERDICT = r"(?i)yes|no|true|false|(dis)?liked?"
 ONE_PERSON = (
     "If it holds one person's films, give it to `factorbook recommend --mine`, or to "
     "fb.recommend_mine. "
@@ -75,8 +76,8 @@ class LongReader(Reader):
 
     def _sample(self, i: int) -> pd.Series:
         """Return rows from all through a column, as text."""
-        rows = self.cells[i].values.index
-        return self.cells[i].only(rows[:: len(rows) // SAMPLE_ROWS + 1]).text()
+        step = len(self.cells[i].values) // SAMPLE_ROWS + 1
+        return self.cells[i].text_at(slice(None, None, step))
 
     def _chosen(self) -> dict[str, int]:
         """Return the position of each role that was chosen, or has a usual name."""
@@ -168,8 +169,7 @@ class LongReader(Reader):
         )
 
     def _check_not_wide(self) -> None:
-        top = self._of("user").values.index[:1000]
-        columns = (self._of(role).only(top).text() for role in ROLES)
+        columns = (self._of(role).text_at(slice(1000)) for role in ROLES)
         if headers.looks_wide(*columns) and self._of("user").values.is_unique:
             raise OptionError(
                 "No user has two rows, and the items look like ratings. ",
@@ -206,6 +206,14 @@ class LongReader(Reader):
                     NO_RATING,
                     ".",
                 )
+            if self._sample(i).dropna().str.fullmatch(VERDICT).mean() > 0.5:
+                raise OptionError(
+                    f"No column holds numbers, but {names[i]!r} may say what was "
+                    "liked. If it does, write it as numbers, under the name rating. "
+                    "If every row is a choice, say ",
+                    NO_RATING,
+                    ".",
+                )
         self.note(
             "There is no rating column, so each row is taken as a choice"
             + (f", and {names[counts[0]]!r} as its count." if counts else ".")
@@ -217,7 +225,7 @@ class LongReader(Reader):
         """Leave out the rows of a user or an item like Total, if one ends the table."""
         for role in ROLES[:2]:
             cells = self._of(role)
-            last = cells.only(cells.values.index[: -LAST_ROWS - 1 : -1]).text()
+            last = cells.text_at(slice(-LAST_ROWS, None))[::-1]
             names = last[is_summary(last).cummin()].unique().tolist()
             if names and not (is_named := cells.text().isin(names)).all():
                 self.note_left_out("Summary rows", names)

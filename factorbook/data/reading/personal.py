@@ -20,8 +20,26 @@ USUAL = {
 SITES = {"letterboxduri": ("Letterboxd", 5), "const": ("IMDb", 10)}
 OF_BOOKS = {"author", "isbn", "isbn13"}
 NO_FILM = r"(?i)episode|game|podcast|music ?video|^tv ?series"  # IMDb's title types
-STATED_TOP = r"(?:/|out of|\d ?(?:-|–|to)) ?(\d+)\)?$"
+STATED_TOP = r"(?i)(?:[^\d]/|^[\d.,]+ ?/|out of|max|\b[01] ?(?:-|–|to)) ?(\d+)\)?$"
+TYPED_LINE = re.compile(
+    r"([^\t]*?[^,;|\s])(?: +[-–—=:]|:)? +([\d.,/]+|[★⭐\ufe0f½☆]+) *"
+)
+NOT_OF_RELEASE = "watch|seen|view|rated|log|date"
 YEARS = (1870, 2200)
+
+
+def with_tabs(text: str) -> str:
+    """Put a tab before the rating, if every line is like "Alien (1979) - 4.5"."""
+    lines = text.splitlines()
+    found = [TYPED_LINE.fullmatch(line) for line in lines]
+    is_heading = not any(found[:1]) and not re.search(r"[,;|\t]", "".join(lines[:1]))
+    odd = [line for line, one in zip(lines, found, strict=True) if not one][is_heading:]
+    odd = [line for line in odd if line.strip()]
+    if odd and not re.search(r"[,;|\t{]", text):
+        raise ValueError(f"The line {odd[0][:60]!r} does not end with a rating.")
+    if odd or not any(found):
+        return text
+    return "\n".join(f"{one[1]}\t{one[2]}" if one else "" for one in found)
 
 
 class PersonalReader(Reader):
@@ -31,7 +49,7 @@ class PersonalReader(Reader):
     scale: tuple[float, str] | None = None
 
     def read(self) -> pd.DataFrame:
-        """Return `title`, `year` and `rating`. The last two may be missing."""
+        """Return `title`, and any `year`, `rating` and `original` title."""
         columns, names = self.columns(*self._find_header())
         skipped = self.ignored(names)
         columns = {i: cells for i, cells in columns.items() if i not in skipped}
@@ -59,6 +77,7 @@ class PersonalReader(Reader):
                 "title": ids_in(columns[title].only(is_film)),
                 "year": None if year is None else _years_in(columns[year])[is_film],
                 "rating": ratings[is_film],
+                "original": columns[at.get("originaltitle", title)].text()[is_film],
             }
         )
 
@@ -89,11 +108,22 @@ class PersonalReader(Reader):
         numbers = {i: rough_numbers(c.text().dropna()) for i, c in columns.items()}
         are_numbers = [i for i in columns if numbers[i].notna().mean() > 0.5]
         years = [i for i in are_numbers if YEARS[0] < numbers[i].median() < YEARS[1]]
+        # In a ranking, the lowest number is the best.
+        places = [
+            i
+            for i in are_numbers
+            if re.match("rank|pos|place", plain(names[i]))
+            or (
+                len(numbers[i]) > 1
+                and numbers[i].tolist() == [*range(1, len(numbers[i]) + 1)]
+            )
+        ]
         by_cells = {
             "item": [i for i in columns if i not in are_numbers and len(numbers[i])],
-            "rating": [i for i in are_numbers if i not in years],
-            # With a header, a column of years could be when the film was watched.
-            "year": [i for i in years if names[i].startswith("column ")],
+            "rating": [i for i in are_numbers if i not in years + places],
+            "year": [
+                i for i in years if not re.search(NOT_OF_RELEASE, plain(names[i]))
+            ],
         }
         found: dict[str, int] = {}
         for role, usual in USUAL.items():
@@ -110,6 +140,11 @@ class PersonalReader(Reader):
                     Option(role),
                     ".",
                 )
+        taken = (
+            f"{names[i]!r} as the {role.replace('item', 'title')}"
+            for role, i in found.items()
+        )
+        self.note(f"Took {', '.join(taken)}.")
         return found["item"], found["rating"], found.get("year")
 
     def _find_scale(self, at: dict[str, int], hints: list[str]) -> None:

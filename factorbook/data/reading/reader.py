@@ -72,7 +72,7 @@ class Reader:
         body = self.grid.body(first + has_header)
         is_filled = body.notna()
         if not is_filled.any(axis=None):
-            raise ValueError("It has a header, but no ratings.")
+            raise ValueError("It has a header, but no ratings or other rows.")
         header = self.header(first, has_header, body.shape[1])
         names = numbered(header)
         wanted = [

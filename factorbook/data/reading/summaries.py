@@ -7,7 +7,9 @@ from factorbook.features.names import plain
 
 SUMMARY = (
     r"(grand|class|overall|group|row|column|sub)?"
-    r"(totals?|averages?|avg|mean|median|sum|count|stdev)(rating|score|result)?s?"
+    r"(total|average|avg|mean|median|sum|count|std?dev|standarddeviation|votes|rated"
+    r"|gesamt(ergebnis)?|summe|durchschnitt|mittelwert|anzahl|moyenne|promedio)"
+    r"(rating|score|result)?s?"
 )
 LEAST_TO_AGREE, ROUNDING = 4, 0.051
 

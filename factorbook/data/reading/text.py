@@ -42,13 +42,19 @@ class TextGrid(Grid):
         if self.sep == "::":
             text, self.sep = text.replace("::", STAND_IN), STAND_IN
         elif self.sep == " " and not sep:
-            text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
+            text = re.sub("  +", " ", text.replace("\t", " "))
+            text = text.replace("\n ", "\n").replace(" \n", "\n").removeprefix(" ")
         if len(self.sep) != 1 or not self.sep.isascii() or self.sep in '"\r\n':
             raise ValueError(f'sep must be one character or "::", got {sep!r}.')
         # A quote must start its cell, or it is just text.
         if '"' in text and f'{self.sep} "' in text and self.sep != " ":
             text = re.sub(f'(?<={re.escape(self.sep)}) +"(?!")', '"', text)
         self.data = text.encode()
+        # R's write.table gives the column of row names no cell in its header.
+        if self.sep in " \t" and text.startswith('"'):
+            width, *others = map(len, islice(self.rows(), HEAD_ROWS))
+            if set(others) == {width + 1}:
+                self.data = self.sep.encode() + self.data
 
     def rows(self) -> Iterator[Sequence[object]]:
         for _, cells in self._records():
@@ -193,7 +199,7 @@ def _separator(lines: list[str]) -> str:
 def _are_spaced(lines: list[str]) -> bool:
     """Say whether every line has as many words, and tabs alone do not part them."""
     if not any("\t" in line for line in lines):
-        lines = lines[len(lines) // 4 :]  # below any title
+        lines = lines[(len(lines) + 1) // 4 :]  # below any title
     text = "\n".join(lines)
     if len({len(line.split()) for line in lines}) != 1:
         return False

@@ -64,8 +64,12 @@ def numbers_in(cells: Cells, options: FileOptions, *advice: Piece) -> pd.Series:
 
 def rough_numbers(text: pd.Series) -> pd.Series:
     """Return what looks like a number, or NaN. It is for judging columns only."""
-    text = text.str.translate(FULL_WIDTH)
-    number = text.str.extract(RATING)[0].str.replace(",", ".").str.replace("−", "-")
+    number = (
+        _in_digits(text)
+        .str.extract(RATING)[0]
+        .str.replace(",", ".")
+        .str.replace("−", "-")
+    )
     return pd.to_numeric(number, errors="coerce").astype(float)
 
 
@@ -93,7 +97,7 @@ def other_column(cells: Cells, has_types: bool) -> pd.Series:
 def _parsed(
     text: pd.Series, cells: Cells, options: FileOptions, advice: tuple[Piece, ...]
 ) -> pd.Series:
-    text = text.str.translate(FULL_WIDTH)
+    text = _in_digits(text)
     # One unit on every cell, as in 4/5, leaves no doubt. Beside a bare 4 it would.
     for unit in text[:1].str.extract(r"(/ ?\d+|%| star)s?$")[0].dropna():
         is_whole_column = is_of(str, cells.values.dropna()).all()
@@ -127,6 +131,15 @@ def _parsed(
         problem = "is not a number. Mend it", *as_code * could_be_code, *advice
         cells.refuse(words.notna(), *problem)
     return _as_floats(text)
+
+
+def _in_digits(text: pd.Series) -> pd.Series:
+    """Rewrite ★★★½ and ３．５ as 3.5."""
+    if text.str.isascii().all():
+        return text
+    n_stars = text.str.count("[★⭐]") + text.str.count("½") / 2
+    are_stars = text.str.fullmatch("[★⭐\ufe0f]+½?☆*|½☆*")
+    return text.mask(are_stars, n_stars.astype("str")).str.translate(FULL_WIDTH)
 
 
 def _grouped(thousands: str, decimal: str) -> str:

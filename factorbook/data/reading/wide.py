@@ -30,9 +30,20 @@ from factorbook.data.reading.unrated import check_codes
 from factorbook.data.reading.values import ids_in, is_nothing, numbers_in, rough_numbers
 from factorbook.options import Option, OptionError, Piece
 
-SERIALS = ["", "id", "no", "nr", "number", "row", "index", "unnamed0", "responseid"]
+ABOUT_PEOPLE = ["age", "yourage", "year", "grade", "yeargroup"]
+SERIALS = [
+    "id",
+    "rowlabels",
+    "no",
+    "nr",
+    "number",
+    "row",
+    "index",
+    "unnamed0",
+    "responseid",
+]
 GRID_QUESTION = re.compile(r"(.*?) ?\[(.+)\]")
-LEAST_COMMENTS, LEAST_TOP = 3, 5
+LEAST_COMMENTS, LEAST_TOP, MOSTLY, LEAST_YEAR = 3, 5, 0.8, 1800
 LAYOUT_OF = {"user": "wide", "item": "items-in-rows"}
 
 
@@ -151,12 +162,17 @@ class WideReader(Reader):
         """Refuse a first row that is itself a row of ratings."""
         corner, *names = self.given[about.index[0] :]
         text = pd.Series([name or None for name in names], dtype="str")
-        numbers = rough_numbers(text[~is_nothing(text)])
+        numbers = rough_numbers(
+            text[~is_nothing(text) & ~text.isin(self.options.codes)]
+        )
         counts_up = (numbers.diff()[1:] > 0).all() and len(numbers) == len(names)
-        are_ids = is_named(self.down, corner) or plain(corner) == "id"
+        are_ids = is_named(self.down, corner) or plain(corner) in ("id", "rowlabels")
+        are_ids |= bool(corner) and self.options.choice(self.down) == corner
         top = max(about["high"].iloc[1:].max(), LEAST_TOP)
         is_on_scale = numbers.notna().all() and numbers.abs().max() <= 2 * top
-        if is_on_scale and not (are_ids or (counts_up and not corner)):
+        if is_on_scale and not (
+            are_ids or (counts_up and (not corner or len(names) > LEAST_TOP))
+        ):
             raise ValueError(
                 f"Its first row holds ratings, such as {some_of(text.dropna(), 3)}. "
                 f"Add a row that names the {self.across}s. If those are their names, "
@@ -178,7 +194,9 @@ class WideReader(Reader):
     def _label_column(self, about: pd.DataFrame) -> int | None:
         """Return the column that names the rows, or None to number them."""
         choice = self.options.choice(self.down)
-        names = self._names_of(about.index) if choice is None else self.names
+        # Microsoft Forms gives everyone the address "anonymous".
+        varied = about.index[2 * about["n_distinct"] > about["n_cells"]]
+        names = self._names_of(varied) if choice is None else self.names
         found = find_column(self.down, names, choice)
         if found is not None or choice is False or about.empty:
             return found
@@ -195,14 +213,17 @@ class WideReader(Reader):
         is_wordy = about["n_words"] > about["n_numbers"]
         leading = about[(is_wordy | is_serial).cummin()]
         are_names = is_wordy[leading.index] & (leading["dated"] < 0.5)
-        are_names &= 2 * leading["n_distinct"] > leading["n_cells"]
+        n_rows = self.cells["row"].nunique()
+        are_names &= leading["n_distinct"] >= MOSTLY * n_rows
         for i in [*leading.index[are_names], *leading.index[is_serial[leading.index]]]:
             return i
         for i in about.index[len(leading) :][:1]:
             own, top = about.loc[i], about["high"].drop(i).max()
-            if own["is_unique"] and own["n_cells"] == self.cells["row"].nunique():
+            if own["n_distinct"] == n_rows:
                 if own["high"] > 2 * max(top, LEAST_TOP):
                     return i
+                if i > self.cells["column"].min():
+                    break
                 raise OptionError(
                     f"The column {self.names[i]!r} could name the {self.down}s, or "
                     "hold ratings. Say ",
@@ -217,7 +238,11 @@ class WideReader(Reader):
         """Mark the columns that number the rows."""
         names = pd.Series(self.given)[about.index]
         is_titled = np.array(
-            [plain(n) in SERIALS or is_named(self.down, n) for n in names], bool
+            [
+                n in ("", "#") or plain(n) in SERIALS or is_named(self.down, n)
+                for n in names
+            ],
+            bool,
         )
         is_first = about.index <= about.index[~about["is_text"]].min()
         is_run = about["high"] - about["low"] + 1 == about["n_numbers"]
@@ -253,6 +278,7 @@ class WideReader(Reader):
             "Columns of text": about["is_text"],
             "Columns that number the rows": self._is_serial(about),
             "Summary columns": is_summary(names),
+            "Columns of ages or years": names.map(plain).isin(ABOUT_PEOPLE),
         }.items():
             self.note_left_out(what, names[is_kept & is_other])
             is_kept &= ~is_other
@@ -294,6 +320,15 @@ class WideReader(Reader):
 
     def _check_columns(self, cells: pd.DataFrame, titles: pd.Series) -> None:
         """Refuse a column that is probably no rating: a second copy, a year, an age."""
+        by_row = cells.groupby("row")["rating"].min()
+        if (
+            by_row.quantile(0.5, "lower") <= 100
+            and (is_year := by_row > LEAST_YEAR).any()
+        ):
+            where = self.grid.place(is_year.idxmax())
+            raise ValueError(
+                f"The numbers in {where} are not on the others' scale. Delete it."
+            )
         by_column = cells.groupby("column")["rating"]
         usual_top = by_column.max().quantile(0.5, "lower")
         is_far = by_column.median() > 2 * max(usual_top, LEAST_TOP)
