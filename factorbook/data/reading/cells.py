@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from factorbook.options import OptionError, Piece
 
@@ -68,3 +70,9 @@ def is_of(kind: type | tuple[type, ...], values: pd.Series) -> pd.Series:
         return values.map(lambda value: isinstance(value, kind)).astype(bool)
     are_all = all(isinstance(value, kind) for value in values.iloc[:1].tolist())
     return pd.Series(are_all, values.index, bool)
+
+
+def are_plain(text: pd.Series) -> bool:
+    """Say quickly whether every cell is just letters and digits, as most ids are."""
+    is_plain = pc.ascii_is_alnum(pa.array(text))
+    return bool(pc.all(is_plain, skip_nulls=False).as_py())

@@ -6,7 +6,7 @@ from itertools import islice
 
 import pandas as pd
 
-from factorbook.data.reading.cells import Cells, as_text
+from factorbook.data.reading.cells import Cells, are_plain, as_text
 from factorbook.options import Piece
 
 MAX_BYTES, MAX_ROWS = 2 * 10**9, 50 * 10**6
@@ -98,6 +98,8 @@ def _flat(cell: object) -> object:
 
 def stripped(text: pd.Series) -> pd.Series:
     """Remove the spaces round each cell, and make the blank ones missing."""
+    if are_plain(text):
+        return text
     text = text.str.strip()
     is_blank = text == ""
     return text.mask(is_blank) if is_blank.any() else text

@@ -164,7 +164,7 @@ def in_usual_order(cells: pd.DataFrame) -> bool:
         return not (are_stars or (numbers % 1 > 0).any(axis=None))
     is_numeric = numbers.notna().mean() > 0.5
     if (
-        cells.shape[1] > 4
+        cells.shape[1] not in (3, 4)
         or not is_numeric.iloc[2]
         or numbers.iloc[:, 2].median() > 100
     ):

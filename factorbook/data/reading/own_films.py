@@ -74,7 +74,7 @@ def _as_stars(
 
 def _one_row_a_title(mine: pd.DataFrame, reader: PersonalReader) -> pd.DataFrame:
     """A diary lists a film each time that it is seen, and not always with a rating."""
-    years = mine["year"].map(" ({:.0f})".format, na_action="ignore").fillna("")
+    years = mine["year"].map(lambda year: "" if pd.isna(year) else f" ({year:.0f})")
     has_year = mine["title"].str.contains(r"\(\d{4}\)$")
     mine = mine.assign(typed=mine["title"] + years.mask(has_year, "").astype("str"))
     latest = mine.sort_values("rating", key=pd.notna, kind="stable")

@@ -152,7 +152,8 @@ def _pairs(table: pd.DataFrame, reader: "Reader") -> np.ndarray:
         if folded.has_duplicates:
             alike = ids[folded == folded[folded.duplicated()][0]].tolist()
             reader.note(f"{role}s that differ only in spelling stay apart, as {alike}.")
-    return users * len(things) + items
+    smallest = np.min_scalar_type(len(people) * len(things))  # it sorts faster
+    return (users * len(things) + items).astype(smallest)
 
 
 def _superseded(table: pd.DataFrame, pair: np.ndarray) -> np.ndarray:

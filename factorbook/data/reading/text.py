@@ -81,7 +81,7 @@ class TextGrid(Grid):
                     invalid_row_handler=set_aside,
                 ),
                 arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string())
+                    column_types=dict.fromkeys(names, pa.large_string())
                 ),
             ).to_pandas()
         except pa.ArrowInvalid:

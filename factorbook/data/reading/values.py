@@ -5,7 +5,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from factorbook.data.reading.cells import Cells, is_of
+from factorbook.data.reading.cells import Cells, are_plain, is_of
 from factorbook.data.reading.options import FileOptions
 from factorbook.options import Option, Piece
 
@@ -32,6 +32,8 @@ def is_nothing(text: pd.Series) -> pd.Series:
 def ids_in(cells: Cells) -> pd.Series:
     """Return the ids as typed, unless one is blank or was rounded by a spreadsheet."""
     ids = cells.text()
+    if are_plain(ids):
+        return ids
     cells.refuse(ids.isna(), "is blank, but the rest of the row is not")
     cells.refuse(ids.isin(DITTO), "is a ditto mark. Type what it stands for")
     long = ids[ids.str.len() >= len("1.2E+15")]

@@ -3,13 +3,10 @@
 import re
 from collections import Counter
 
-import numpy as np
 import pandas as pd
 
 from factorbook.data.reading import headers
 from factorbook.data.reading.cells import Cells
-from factorbook.data.reading.dates import HAS_A_DATE
-from factorbook.data.reading.grid import MAX_ROWS, check_size
 from factorbook.data.reading.headers import (
     ROLES,
     column_option,
@@ -26,24 +23,15 @@ from factorbook.data.reading.reader import (
     some_of,
 )
 from factorbook.data.reading.summaries import is_summary, sums_up_the_rest
+from factorbook.data.reading.survey import are_serial, describe_columns, filled_cells
 from factorbook.data.reading.unrated import check_codes
 from factorbook.data.reading.values import ids_in, is_nothing, numbers_in, rough_numbers
 from factorbook.options import Option, OptionError, Piece
 
 ABOUT_PEOPLE = ["age", "yourage", "year", "grade", "yeargroup"]
-SERIALS = [
-    "id",
-    "rowlabels",
-    "no",
-    "nr",
-    "number",
-    "row",
-    "index",
-    "unnamed0",
-    "responseid",
-]
 GRID_QUESTION = re.compile(r"(.*?) ?\[(.+)\]")
-LEAST_COMMENTS, LEAST_TOP, MOSTLY, LEAST_YEAR = 3, 5, 0.8, 1800
+LEAST_TOP, LARGEST_TOP, LEAST_YEAR = 5, 100, 1800
+MOSTLY = 0.8
 LAYOUT_OF = {"user": "wide", "item": "items-in-rows"}
 
 
@@ -56,13 +44,7 @@ class WideReader(Reader):
     def read(self) -> pd.DataFrame:
         is_wide = self.options.layout == "wide"
         self.down, self.across = ROLES[:2] if is_wide else ROLES[1::-1]
-        self._list_cells(headers.find_wide_header(self.grid.head))
-        if all(headers.named_columns(role, self.names) for role in ROLES[1:]):
-            layout = Option("layout", self.options.layout)
-            raise OptionError(
-                f"It has {listing(self.names)}, so leave out ", layout, "."
-            )
-        about = self._describe_columns()
+        about = self._open()
         self._check_header(about)
         about = about[~about.index.isin(self.ignored(self.names))]
         time = self._time_column(about) if is_wide else None
@@ -79,7 +61,7 @@ class WideReader(Reader):
         if n_silent := (~is_total).sum() - cells["row"].nunique():
             self.note(f"Rows with no rating, left out: {n_silent:,}.")
         titles = self._titles(columns)
-        self._check_columns(cells, titles)
+        self._check_scale(cells, titles)
         table = pd.DataFrame(
             {
                 self.down: labels[cells["row"]].array,
@@ -94,25 +76,23 @@ class WideReader(Reader):
             self.dates = self._column(time).only(table.index.unique())
         return table[ROLES]
 
-    def _list_cells(self, first: int) -> None:
-        rows, columns, values = [], [], []
-        for number, row in enumerate(self.grid.rows()):
-            filled = [i for i, cell in enumerate(row) if cell != ""] * (number > first)
-            rows += [number] * len(filled)
-            columns += filled
-            values += [row[i] for i in filled]
-            if len(values) > MAX_ROWS:
-                check_size(n_rows=len(values))
-        if not values:
-            raise ValueError("It has a header, but no ratings.")
-        self.cells = pd.DataFrame(
-            {"row": rows, "column": columns, "value": pd.Series(values, dtype=object)}
-        )
-        self.given = self.header(first, True, max(columns) + 1)
+    def _open(self) -> pd.DataFrame:
+        """List the cells and the columns' names, and return what each column holds."""
+        first = headers.find_wide_header(self.grid.head)
+        self.cells = filled_cells(self.grid, first + 1)
+        column = self.cells["column"]
+        self.given = self.header(first, True, column.max() + 1)
         self.names = numbered(self.given)
+        if all(headers.named_columns(role, self.names) for role in ROLES[1:]):
+            layout = Option("layout", self.options.layout)
+            raise OptionError(
+                f"It has {listing(self.names)}, so leave out ", layout, "."
+            )
         if not self.grid.has_types:
             last = max(i for i, name in enumerate(self.given) if name)
-            self._all().refuse(self.cells["column"] > last, BEYOND_HEADER)
+            self._all().refuse(column > last, BEYOND_HEADER)
+        about = describe_columns(self._all(), column, self.options.codes)
+        return about.assign(is_serial=are_serial(about, self.given, self.down))
 
     def _all(self) -> Cells:
         row, column = self.cells["row"], self.cells["column"]
@@ -124,39 +104,9 @@ class WideReader(Reader):
         own = self.cells[self.cells["column"] == i].set_index("row")["value"]
         return self.grid.column(own.reindex(self.cells["row"].unique()), self.names[i])
 
-    def _describe_columns(self) -> pd.DataFrame:
-        """Return a row about each column that holds anything."""
-        codes, distinct = self._all().distinct()
-        text = self._all().only(distinct.index).text()
-        said = [code.lower() for code in self.options.codes]
-        number = rough_numbers(text).mask(text.str.lower().isin(said))
-        is_word = number.isna() & ~is_nothing(text) & ~text.str.lower().isin(said)
-        is_date = is_word & text.str.contains(HAS_A_DATE) & text.str.match(r"\d")
-        by_column = pd.DataFrame(
-            {
-                "number": number.to_numpy()[codes],
-                "word": np.where(is_word.to_numpy()[codes], codes, np.nan),
-                "is_date": is_date.to_numpy()[codes],
-                "code": codes,
-            }
-        ).groupby(self.cells["column"])
-        about = by_column.agg(
-            n_cells=("code", "size"),
-            n_distinct=("code", "nunique"),
-            n_numbers=("number", "count"),
-            low=("number", "min"),
-            high=("number", "max"),
-            n_words=("word", "nunique"),
-            dated=("is_date", "mean"),
-        )
-        is_comments = about["n_words"] > about["n_numbers"].clip(
-            lower=LEAST_COMMENTS - 1
-        )
-        about["is_text"] = is_comments | (about["n_words"] > 0) & (
-            about["n_numbers"] == 0
-        )
-        about["is_unique"] = about["n_distinct"] == about["n_cells"]
-        return about
+    def _names_of(self, columns: pd.Index) -> list[str]:
+        kept = set(columns)
+        return [name if i in kept else "" for i, name in enumerate(self.names)]
 
     def _check_header(self, about: pd.DataFrame) -> None:
         """Refuse a first row that is itself a row of ratings."""
@@ -170,9 +120,8 @@ class WideReader(Reader):
         are_ids |= bool(corner) and self.options.choice(self.down) == corner
         top = max(about["high"].iloc[1:].max(), LEAST_TOP)
         is_on_scale = numbers.notna().all() and numbers.abs().max() <= 2 * top
-        if is_on_scale and not (
-            are_ids or (counts_up and (not corner or len(names) > LEAST_TOP))
-        ):
+        are_ids |= counts_up and (not corner or len(names) > LEAST_TOP)
+        if is_on_scale and not are_ids:
             raise ValueError(
                 f"Its first row holds ratings, such as {some_of(text.dropna(), 3)}. "
                 f"Add a row that names the {self.across}s. If those are their names, "
@@ -186,10 +135,6 @@ class WideReader(Reader):
         # A film can be called Time.
         could_be = about.index[about["is_text"] | (about["low"] > 10**4)]
         return find_column("timestamp", self._names_of(could_be), None)
-
-    def _names_of(self, columns: pd.Index) -> list[str]:
-        kept = set(columns)
-        return [name if i in kept else "" for i, name in enumerate(self.names)]
 
     def _label_column(self, about: pd.DataFrame) -> int | None:
         """Return the column that names the rows, or None to number them."""
@@ -209,46 +154,30 @@ class WideReader(Reader):
                 Option(self.down, int(about.index[0]) + 1),
                 ".",
             )
-        is_serial = self._is_serial(about)
-        is_wordy = about["n_words"] > about["n_numbers"]
-        leading = about[(is_wordy | is_serial).cummin()]
-        are_names = is_wordy[leading.index] & (leading["dated"] < 0.5)
+        leading = about[(about["is_wordy"] | about["is_serial"]).cummin()]
         n_rows = self.cells["row"].nunique()
+        are_names = leading["is_wordy"] & (leading["dated"] < 0.5)
         are_names &= leading["n_distinct"] >= MOSTLY * n_rows
-        for i in [*leading.index[are_names], *leading.index[is_serial[leading.index]]]:
+        if could_be := [
+            *leading.index[are_names],
+            *leading.index[leading["is_serial"]],
+        ]:
+            return could_be[0]
+        rest = about[len(leading) :]
+        if rest.empty or rest["n_distinct"].iloc[0] < n_rows:
+            return None
+        i = rest.index[0]
+        if rest["high"][i] > 2 * max(rest["high"].iloc[1:].max(), LEAST_TOP):
             return i
-        for i in about.index[len(leading) :][:1]:
-            own, top = about.loc[i], about["high"].drop(i).max()
-            if own["n_distinct"] == n_rows:
-                if own["high"] > 2 * max(top, LEAST_TOP):
-                    return i
-                if i > self.cells["column"].min():
-                    break
-                raise OptionError(
-                    f"The column {self.names[i]!r} could name the {self.down}s, or "
-                    "hold ratings. Say ",
-                    Option(self.down, column_option(self.names, i)),
-                    ", or ",
-                    Option(self.down, False),
-                    " to number the rows.",
-                )
-        return None
-
-    def _is_serial(self, about: pd.DataFrame) -> pd.Series:
-        """Mark the columns that number the rows."""
-        names = pd.Series(self.given)[about.index]
-        is_titled = np.array(
-            [
-                n in ("", "#") or plain(n) in SERIALS or is_named(self.down, n)
-                for n in names
-            ],
-            bool,
-        )
-        is_first = about.index <= about.index[~about["is_text"]].min()
-        is_run = about["high"] - about["low"] + 1 == about["n_numbers"]
-        is_long_run = is_run & (about["n_numbers"] > 2 * LEAST_TOP)
-        return about["is_unique"] & (
-            is_titled & ((names != "") | is_first) | is_long_run
+        if i > self.cells["column"].min():  # it follows a form's time, so is an answer
+            return None
+        raise OptionError(
+            f"The column {self.names[i]!r} could name the {self.down}s, or hold "
+            "ratings. Say ",
+            Option(self.down, column_option(self.names, i)),
+            ", or ",
+            Option(self.down, False),
+            " to number the rows.",
         )
 
     def _labels(self, label: int | None) -> pd.Series:
@@ -276,7 +205,7 @@ class WideReader(Reader):
         is_kept = pd.Series(True, about.index)
         for what, is_other in {
             "Columns of text": about["is_text"],
-            "Columns that number the rows": self._is_serial(about),
+            "Columns that number the rows": about["is_serial"],
             "Summary columns": is_summary(names),
             "Columns of ages or years": names.map(plain).isin(ABOUT_PEOPLE),
         }.items():
@@ -318,13 +247,11 @@ class WideReader(Reader):
         self.note("From the form's grid questions, took what is in square brackets.")
         return pd.Series(short, columns, "str")
 
-    def _check_columns(self, cells: pd.DataFrame, titles: pd.Series) -> None:
-        """Refuse a column that is probably no rating: a second copy, a year, an age."""
+    def _check_scale(self, cells: pd.DataFrame, titles: pd.Series) -> None:
+        """Refuse what is probably no rating: a second copy, a year, a height."""
         by_row = cells.groupby("row")["rating"].min()
-        if (
-            by_row.quantile(0.5, "lower") <= 100
-            and (is_year := by_row > LEAST_YEAR).any()
-        ):
+        is_year = by_row > LEAST_YEAR
+        if is_year.any() and by_row.quantile(0.5, "lower") <= LARGEST_TOP:
             where = self.grid.place(is_year.idxmax())
             raise ValueError(
                 f"The numbers in {where} are not on the others' scale. Delete it."

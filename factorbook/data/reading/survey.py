@@ -1,0 +1,75 @@
+"""The filled cells of a wide file, and what each of its columns holds."""
+
+import numpy as np
+import pandas as pd
+
+from factorbook.data.reading.cells import Cells
+from factorbook.data.reading.dates import HAS_A_DATE
+from factorbook.data.reading.grid import MAX_ROWS, Grid, check_size
+from factorbook.data.reading.headers import is_named, plain
+from factorbook.data.reading.values import is_nothing, rough_numbers
+
+SERIALS = [
+    "id", "rowlabels", "no", "nr", "number", "row", "index", "unnamed0", "responseid",
+]  # fmt: skip
+LEAST_COMMENTS, LONGEST_SCALE = 3, 11
+
+
+def filled_cells(grid: Grid, first: int) -> pd.DataFrame:
+    """Return the `row`, `column` and `value` of each filled cell, from a row on."""
+    rows, columns, values = [], [], []
+    for number, row in enumerate(grid.rows()):
+        filled = [i for i, cell in enumerate(row) if cell != ""] * (number >= first)
+        rows += [number] * len(filled)
+        columns += filled
+        values += [row[i] for i in filled]
+        if len(values) > MAX_ROWS:
+            check_size(n_rows=len(values))
+    if not values:
+        raise ValueError("It has a header, but no ratings.")
+    return pd.DataFrame(
+        {"row": rows, "column": columns, "value": pd.Series(values, dtype=object)}
+    )
+
+
+def describe_columns(cells: Cells, column: pd.Series, codes: list[str]) -> pd.DataFrame:
+    """Return a row about each column that holds anything. `codes` mean no rating."""
+    kind, distinct = cells.distinct()
+    text = cells.only(distinct.index).text()
+    is_blank = is_nothing(text) | text.str.lower().isin([*map(str.lower, codes)])
+    number = rough_numbers(text).mask(is_blank)
+    is_word = number.isna() & ~is_blank
+    is_date = is_word & text.str.contains(HAS_A_DATE) & text.str.match(r"\d")
+    each = pd.DataFrame({"number": number, "is_word": is_word, "is_date": is_date})
+    each = each.iloc[kind].reset_index(drop=True).assign(kind=kind)
+    each["word"] = each["kind"].where(each["is_word"])
+    about = each.groupby(column).agg(
+        n_cells=("kind", "size"),
+        n_distinct=("kind", "nunique"),
+        n_numbers=("number", "count"),
+        n_words=("word", "nunique"),
+        low=("number", "min"),
+        high=("number", "max"),
+        dated=("is_date", "mean"),
+    )
+    about["is_wordy"] = about["n_words"] > about["n_numbers"]
+    # One or two words among a film's ratings are more likely "Not seen".
+    could_be_codes = (about["n_words"] < LEAST_COMMENTS) & (about["n_numbers"] > 0)
+    about["is_text"] = about["is_wordy"] & ~could_be_codes
+    return about
+
+
+def are_serial(about: pd.DataFrame, header: list[str], role: str) -> np.ndarray:
+    """Mark the described columns that number the rows, each of which is a `role`."""
+    first = about.index[~about["is_text"]].min()
+    is_titled = [
+        plain(name) in SERIALS
+        or is_named(role, name)
+        or name == "#"
+        or (not name and i == first)
+        for i, name in ((i, header[i]) for i in about.index)
+    ]
+    n = about["n_numbers"]
+    counts_up = (about["high"] - about["low"] + 1 == n) & (n > LONGEST_SCALE)
+    is_unique = about["n_distinct"] == about["n_cells"]
+    return (is_unique & (counts_up | np.array(is_titled, bool))).to_numpy()
