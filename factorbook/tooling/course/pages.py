@@ -1,6 +1,7 @@
 """Reading the built site, for the slides, the PDF and the students' site."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from bs4 import BeautifulSoup, Tag
 
 from factorbook.locations import BOOK, ROOT
 from factorbook.tooling.course.exercises import student_copy
-from factorbook.web_pages import embedded_png
 
 # The one build of MathJax that never asks for a second file.
 MATHJAX = Path("_static", "mathjax", "tex-svg-full.js")
@@ -33,8 +33,8 @@ def article_of(site: Path, name: str) -> Tag:
     for link in article.select("a.headerlink, .toctree-wrapper, script"):
         link.decompose()
     for image in article.select("img"):
-        data = (site / "book" / str(image["src"])).read_bytes()
-        image.attrs = {"src": embedded_png(data), "alt": image["alt"]}
+        data = b64encode((site / "book" / str(image["src"])).read_bytes()).decode()
+        image.attrs = {"src": f"data:image/png;base64,{data}", "alt": image["alt"]}
     return article
 
 
