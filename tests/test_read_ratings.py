@@ -208,6 +208,12 @@ def test_other_columns_follow_and_keep_their_digits(read):
     assert "'movieId' as the item" in table.attrs["notes"][0]
 
 
+def test_an_empty_file_is_not_blamed_on_its_encoding(read, caplog):
+    with pytest.raises(ValueError, match="It is empty"):
+        read("")
+    assert caplog.messages == []
+
+
 def test_what_is_left_out_is_counted_aloud(read, caplog):
     table = read(
         "Club\nuser,item,rating,date\na,x,1,2024-02-01\na,y,,\na,x,2,2024-01-01\n"

@@ -122,6 +122,8 @@ def _decoded(raw: bytes, encoding: str | None, notes: list[tuple[Piece, ...]]) -
         except UnicodeDecodeError as error:
             line = raw.count(b"\n", 0, error.start) + 1
             raise ValueError(f"Line {line} is not {encoding}. Mend it.") from error
+    if not raw:  # the library would warn that it could not be decoded
+        return ""
     found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
     text = found.unicode_markup
     if text is None or "\0" in text:
@@ -131,7 +133,7 @@ def _decoded(raw: bytes, encoding: str | None, notes: list[tuple[Piece, ...]]) -
             Option("encoding", "utf-16-le"),
             ".",
         )
-    if raw and found.original_encoding != "utf-8":
+    if found.original_encoding != "utf-8":
         words = re.findall(r"\w*[^\0-\x7f][^\s,;|\"]*", text[: 10**5])[:3]
         notes.append(
             (
