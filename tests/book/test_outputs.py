@@ -12,8 +12,8 @@ from factorbook.locations import BOOK, ROOT
 NBMAKE = ROOT / ".nbmake"
 PAGES = ROOT / "_build" / "html" / "book"
 LOG = re.compile(
-    r"NUTS\[nutpie\]: \[[\w, ]+\]|Finished \[100%\]: Average Loss = [\d,]+|^club\.csv: "
-    r".*",
+    r"NUTS\[nutpie\]: \[[\w, ]+\]|Finished \[100%\]: Average Loss = [\d,]+"
+    r"|^club\.csv: .*|^survey\.csv: Took the rows as users .*",
     re.MULTILINE,
 )
 
