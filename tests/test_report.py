@@ -100,7 +100,7 @@ def test_the_verdict_on_predictions(rows, comparison, words, predictor):
     ],
 )
 def test_the_verdict_on_lists(trial, words):
-    assert words in findings.of_lists(study_of(FEW), trial, False).headline
+    assert words in findings.of_lists(study_of(FEW), trial).headline
 
 
 def test_a_small_file_has_every_pair_held_out_once_and_a_large_one_a_fifth():

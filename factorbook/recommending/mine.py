@@ -35,7 +35,7 @@ def recommend_mine(
         The greatest length of the list.
     out_of : float or None
         The top of your scale. By default it is the site's, or what the header says, or
-        the least of 5, 10 and 100 that holds your ratings.
+        the least of 5, 10, 20 and 100 that holds four fifths of your ratings.
     options
         As for `read_ratings`, if the file leaves something in doubt.
 

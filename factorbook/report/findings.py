@@ -125,15 +125,13 @@ def of_predictions(study: Study, comparison: Comparison | None, unit: Unit) -> F
     )
 
 
-def of_lists(study: Study, trial: ListTrial | None, is_personal: bool) -> Finding:
+def of_lists(study: Study, trial: ListTrial | None) -> Finding:
     """Say whether personal lists beat popularity, and which kind the page shows."""
     rows = "ratings" if study.kind == "ratings" else "choices"
     headline = (
         f"Too few {rows} to tell whether personal lists beat a list of what is popular."
     )
-    shown = (
-        "personal" if is_personal else "of popular items that are new to each person"
-    )
+    shown = "of popular items that are new to each person"
     if trial is None:
         detail = f"A test needs at least {LEAST_USERS} people with a few items each."
         return Finding(headline, f"{detail} The lists below are {shown}.")
@@ -146,7 +144,7 @@ def of_lists(study: Study, trial: ListTrial | None, is_personal: bool) -> Findin
         f"{trial.popular:.1f}."
     )
     if trial.has_won:
-        headline = "Personal lists beat a list of what is popular."
+        headline, shown = "Personal lists beat a list of what is popular.", "personal"
     elif trial.high < 0 or (
         trial.n_users >= ENOUGH_USERS and trial.high < trial.popular / 10
     ):

@@ -26,7 +26,7 @@ def render_report(study: Study, name: str) -> str:
     try:
         trial = try_lists(study)
         lists = ShownLists(study, trial, about_ratings.get("comparison"))
-        found.append(findings.of_lists(study, trial, lists.is_personal))
+        found.append(findings.of_lists(study, trial))
     except FAILURES as error:
         lists, trial = None, None
         found.append(Finding("No lists could be made.", str(error)))

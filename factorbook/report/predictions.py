@@ -48,9 +48,13 @@ class Comparison:
     failures: dict[str, str]
 
     @property
+    def is_small(self) -> bool:
+        return self.n_test < ENOUGH_RATINGS
+
+    @property
     def bar(self) -> float:
         """What a gain's whole interval must exceed."""
-        share = SMALL_GAIN if self.n_test < ENOUGH_RATINGS else UNSEEN_GAIN
+        share = SMALL_GAIN if self.is_small else UNSEEN_GAIN
         return share * self.scores["rmse"][SIMPLE]
 
     @property

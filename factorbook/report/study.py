@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from factorbook.data.outliers import plausible_range
+from factorbook.data.reading.cells import as_text
 from factorbook.features.names import NAMES, plain
 from factorbook.recommending.feedback import Scale, kind_of, values_in
 from factorbook.recommending.recommender import Recommender
@@ -115,7 +116,4 @@ def _titles_beside(table: pd.DataFrame) -> pd.Series:
     if not columns:
         return pd.Series(dtype=object)
     # The reader takes a column that holds only titles like 1917 for numbers.
-    titles = table.groupby("item")[columns[0]].first().dropna()
-    return titles.map(
-        lambda title: f"{title:g}" if isinstance(title, float) else str(title)
-    )
+    return table.groupby("item")[columns[0]].first().dropna().map(as_text)

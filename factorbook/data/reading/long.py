@@ -36,7 +36,9 @@ class LongReader(Reader):
         first, has_header = headers.find_long_header(self.grid.head, self.options)
         self.cells, self.names = self.columns(first, has_header)
         self.at = self._chosen()
-        is_assumed = self._check_header() if has_header else self._take_in_order()
+        if has_header:
+            self._check_header()
+        is_assumed = not has_header and self._take_in_order()
         if len(set(self.at.values())) < len(self.at):
             raise ValueError(
                 f"One column cannot have two roles: {listing(self.names)}."
@@ -97,7 +99,7 @@ class LongReader(Reader):
             if i is not None and (self.options.choice(role) or i not in chosen)
         }
 
-    def _check_header(self) -> bool:
+    def _check_header(self) -> None:
         if missing := [role for role in ROLES[:2] if role not in self.at]:
             is_personal = len(missing) == 1 and "rating" in self.at
             raise OptionError(
@@ -111,7 +113,6 @@ class LongReader(Reader):
         if len(self.cells) > len(self.at) or any(map(self.options.choice, ROLES)):
             taken = (f"{self.names[i]!r} as the {role}" for role, i in self.at.items())
             self.note(f"From the header, took {', '.join(taken)}.")
-        return False
 
     def _take_in_order(self) -> bool:
         """Settle the roles of nameless columns. Say whether that took an assumption."""
@@ -195,8 +196,9 @@ class LongReader(Reader):
                 ".",
             )
         for i in rest if self.options.rating is None else []:
+            sample = self._sample(i)
             is_known = any(is_named(role, names[i]) for role in NAMES)
-            if not is_known and headers.could_be_ratings(self._sample(i)):
+            if not is_known and headers.could_be_ratings(sample):
                 raise OptionError(
                     f"No column has a usual name for a rating, but {names[i]!r} holds "
                     "numbers. If they are the ratings, say ",
@@ -206,7 +208,7 @@ class LongReader(Reader):
                     NO_RATING,
                     ".",
                 )
-            if self._sample(i).dropna().str.fullmatch(VERDICT).mean() > 0.5:
+            if sample.dropna().str.fullmatch(VERDICT).mean() > 0.5:
                 raise OptionError(
                     f"No column holds numbers, but {names[i]!r} may say what was "
                     "liked. If it does, write it as numbers, under the name rating. "
@@ -227,9 +229,9 @@ class LongReader(Reader):
             cells = self._of(role)
             last = cells.text_at(slice(-LAST_ROWS, None))[::-1]
             names = last[is_summary(last).cummin()].unique().tolist()
-            if names and not (is_named := cells.text().isin(names)).all():
+            if names and not (is_total := cells.text().isin(names)).all():
                 self.note_left_out("Summary rows", names)
-                self._keep(~is_named)
+                self._keep(~is_total)
 
     def _numbers(self, role: str) -> pd.Series:
         """Read the ratings or the counts, and leave out the rows that have none."""

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from factorbook.data.reading.options import Choice, FileOptions, Unrated
+from factorbook.features.choices import by_pair_and_time
 from factorbook.options import Option, OptionError, pieces_of, spelled
 
 if TYPE_CHECKING:
@@ -158,9 +159,9 @@ def _pairs(table: pd.DataFrame, reader: "Reader") -> np.ndarray:
 
 def _superseded(table: pd.DataFrame, pair: np.ndarray) -> np.ndarray:
     """Mark every rating of a pair but the latest."""
-    pairs, is_old = pd.DataFrame({"pair": pair}), np.zeros(len(table), bool)
-    if "timestamp" in table:
-        pairs["time"] = table["timestamp"].to_numpy()
-        pairs = pairs.sort_values("time", kind="stable", na_position="first")
-    is_old[pairs.index[pairs.duplicated("pair", keep="last")]] = True
+    times, is_old = np.zeros(len(table)), np.ones(len(table), bool)
+    if "timestamp" in table:  # a blank time is the earliest
+        times = table["timestamp"].rank(method="dense").to_numpy(float, na_value=0)
+    order, is_last = by_pair_and_time(pair, times)
+    is_old[order[is_last]] = False
     return is_old

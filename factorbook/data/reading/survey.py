@@ -5,7 +5,7 @@ import pandas as pd
 
 from factorbook.data.reading.cells import Cells
 from factorbook.data.reading.dates import HAS_A_DATE
-from factorbook.data.reading.grid import MAX_ROWS, Grid, check_size
+from factorbook.data.reading.grid import Grid, check_size
 from factorbook.data.reading.headers import is_named, plain
 from factorbook.data.reading.values import is_nothing, rough_numbers
 
@@ -23,8 +23,7 @@ def filled_cells(grid: Grid, first: int) -> pd.DataFrame:
         rows += [number] * len(filled)
         columns += filled
         values += [row[i] for i in filled]
-        if len(values) > MAX_ROWS:
-            check_size(n_rows=len(values))
+        check_size(n_rows=len(values))
     if not values:
         raise ValueError("It has a header, but no ratings.")
     return pd.DataFrame(
