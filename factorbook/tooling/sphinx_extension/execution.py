@@ -11,11 +11,13 @@ from sphinx.application import Sphinx
 
 from factorbook.locations import DATA, PACKAGE
 from factorbook.progress_bars import SWITCH
+from factorbook.tooling.kernels import declare_missing_compiler
 
 
 def setup(app: Sphinx) -> None:
     app.warningiserror = True
     os.environ[SWITCH] = "0"  # the kernels inherit it
+    declare_missing_compiler()
     # Build the font cache here: a kernel that did it would say so on stderr.
     import_module("matplotlib.font_manager")
     # Sphinx watches only the notebooks. A changed "env" value rereads, and so
