@@ -41,7 +41,7 @@ sphinx:
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     html_static_path: [book/_static]
-    html_css_files: [book.css, picker.css]
+    html_css_files: [book.css, charts.css, picker.css]
     html_js_files: [charts.js, keyboard.js, picker.js]
     html_context: {default_mode: auto}
     # Summaries download every page found, which a browser refuses to do from a folder.
