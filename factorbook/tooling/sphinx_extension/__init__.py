@@ -13,11 +13,12 @@ from factorbook.tooling.sphinx_extension import (
     pages,
     reference,
     repository,
+    search,
     sources,
 )
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    for part in (execution, sources, reference, charts, pages, repository):
+    for part in (execution, sources, reference, charts, pages, search, repository):
         part.setup(app)
     return {"parallel_read_safe": True}

@@ -1,10 +1,9 @@
-"""The finished pages: what they load, and what the search may find."""
+"""The finished pages: what they load."""
 
 import re
 from pathlib import Path
 from typing import Any
 
-from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.images import get_image_size
 
@@ -13,7 +12,6 @@ IMAGE = re.compile(r'src="[./]*_images/([^"]+)"')
 
 def setup(app: Sphinx) -> None:
     app.connect("config-inited", _choose_mathjax)
-    app.connect("builder-inited", _keep_solutions_out_of_search)
     app.connect("html-page-context", _drop_unused_scripts, priority=900)
     app.connect("html-page-context", _load_figures_lazily)
 
@@ -27,23 +25,6 @@ def _choose_mathjax(app: Sphinx, config: Any) -> None:
     config.mathjax3_config = {
         "loader": {"load": ["input/tex", "output/chtml", "a11y/assistive-mml"]}
     }
-
-
-def _keep_solutions_out_of_search(app: Sphinx) -> None:
-    """A search would give answers away, and Sphinx 7 has no setting to prevent it."""
-    builder: Any = app.builder
-    index_page = getattr(builder, "index_page", None)
-    if index_page is None:
-        return
-
-    def without_solutions(page: str, doctree: Any, title: str) -> None:
-        doctree = doctree.deepcopy()
-        for box in list(doctree.findall(nodes.container)):
-            if "solution" in box["classes"]:
-                box.parent.remove(box)
-        index_page(page, doctree, title)
-
-    builder.index_page = without_solutions
 
 
 def _load_figures_lazily(
