@@ -34,6 +34,7 @@ from factorbook.models.implicit_fm import ImplicitFM
 from factorbook.models.masked_nmf import MaskedNMF
 from factorbook.models.sgd_fm import SgdFM
 from factorbook.progress_bars import progress, progress_shown
+from factorbook.prose import Prose
 from factorbook.recommending.lists import (
     UnknownUserWarning,
     most_popular,
@@ -54,6 +55,7 @@ __all__ = [
     "HierarchicalFM",
     "ImplicitFM",
     "MaskedNMF",
+    "Prose",
     "Recommender",
     "SgdFM",
     "UnknownIdWarning",

@@ -13,7 +13,8 @@ from nbformat import NotebookNode
 from factorbook.locations import BOOK
 
 PRIMER = BOOK / "probability_primer.ipynb"
-SETUP = "exercise-setup"
+SETUP, SLIDES = "exercise-setup", "slides"
+EVAL = re.compile(r"\{eval\}`(.+?)`")
 PARTS = ("starter", "check", "hint", "solution")
 SLIP_MARK = "**A common slip.**"
 

@@ -13,9 +13,9 @@ from factorbook.tooling.course.exercises import (
     student_copy,
 )
 from factorbook.tooling.course.folder import CourseFolder
-from factorbook.tooling.course.pages import MATHJAX, students_site
+from factorbook.tooling.course.pages import students_site
 from factorbook.tooling.course.printing import print_book
-from factorbook.tooling.course.slides import deck
+from factorbook.tooling.course.slides.deck import assets, deck
 from factorbook.tooling.site import build_site
 
 
@@ -35,7 +35,8 @@ def course(options: Namespace) -> int:
         folder.write("data-terms.md", (DATA / "README.md").read_bytes())
 
         site = build_site(options.build).parent
-        folder.write("slides/mathjax.js", (site / MATHJAX).read_bytes())
+        for name, content in assets(site):
+            folder.write(f"slides/assets/{name}", content)
         for path in chosen:
             folder.write(f"slides/{path.stem}.html", deck(path, site))
         if options.site:

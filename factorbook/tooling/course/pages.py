@@ -27,11 +27,12 @@ def without_solutions(page: Path) -> BeautifulSoup:
     return soup
 
 
-def article_of(site: Path, name: str) -> Tag:
+def article_of(site: Path, name: str, with_controls: bool = False) -> Tag:
     """Return a page's own content, with no solutions, and its figures embedded."""
     (article,) = without_solutions(site / "book" / f"{name}.html").select("article")
-    for link in article.select("a.headerlink, .toctree-wrapper, script"):
-        link.decompose()
+    unwanted = ["a.headerlink", ".toctree-wrapper"] + ["script"] * (not with_controls)
+    for element in article.select(", ".join(unwanted)):
+        element.decompose()
     for image in article.select("img"):
         data = b64encode((site / "book" / str(image["src"])).read_bytes()).decode()
         image.attrs = {"src": f"data:image/png;base64,{data}", "alt": image["alt"]}

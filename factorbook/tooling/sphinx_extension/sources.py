@@ -7,7 +7,7 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-from factorbook.tooling.course.exercises import tags_of
+from factorbook.tooling.course.exercises import EVAL, SLIDES, tags_of
 
 type Cell = dict[str, Any]
 
@@ -27,11 +27,12 @@ def _prepare(app: Sphinx, docname: str, source: list[str]) -> None:
         return
     notebook, serial = json.loads(source[0]), count(1)
     page = docname.rpartition("/")[2]
+    cells = [cell for cell in notebook["cells"] if SLIDES not in tags_of(cell)]
 
     def labelled(formula: re.Match[str]) -> str:
         return f"{formula[0]} ({formula[1] or f'{page}-{next(serial)}'})"
 
-    for cell in notebook["cells"]:
+    for cell in cells:
         if cell["cell_type"] == "markdown":
             # Sphinx numbers the chapters itself, and their figures and formulas too.
             text = CHAPTER_NUMBER.sub("# ", _with_numbers("".join(cell["source"])))
@@ -39,8 +40,8 @@ def _prepare(app: Sphinx, docname: str, source: list[str]) -> None:
             if not {"hint", "solution"} & set(tags_of(cell)):
                 text = FORMULA.sub(labelled, text)
             # After a cell that ends in ";", IPython shows no bare expression.
-            cell["source"] = re.sub(r"\{eval\}`(.+?)`", r"{eval}`display(\1)`", text)
-    cells = _box_asides(_apply_tags(notebook["cells"]))
+            cell["source"] = EVAL.sub(r"{eval}`display(\1)`", text)
+    cells = _box_asides(_apply_tags(cells))
     source[0] = json.dumps(notebook | {"cells": cells})
 
 

@@ -1,0 +1,113 @@
+"""What a slide takes from its chapter: figures, outputs, numbers and questions."""
+
+import re
+from collections.abc import Iterable
+from copy import copy
+from itertools import pairwise
+from pathlib import Path
+
+from bs4 import Tag
+from nbformat import NotebookNode
+
+from factorbook.prose import as_plain_markdown
+from factorbook.tooling.course.exercises import EVAL, SLIDES, tags_of
+from factorbook.tooling.course.pages import article_of
+from factorbook.tooling.course.slides import markup
+
+MARKER = re.compile(r"<!-- (figure|output|question): (.+?) -->")
+OPTION = re.compile(r"^\d\. (.+)$", re.MULTILINE)
+LINK = re.compile(r"\[([^][]+)\]\(\w+\.(?:ipynb|md)[^)]*\)")
+
+
+class Chapter:
+    """A chapter's source beside its built page, where its results are."""
+
+    def __init__(self, notebook: NotebookNode, site: Path, name: str) -> None:
+        self.cells = [c for c in notebook.cells if SLIDES not in tags_of(c)]
+        self.article = article_of(site, name, with_controls=True)
+        prose = [c.source for c in self.cells if c.cell_type == "markdown"]
+        self.numbers = list(
+            zip(
+                EVAL.findall("\n".join(prose)),
+                [span.text for span in self.article.select("span.output")],
+                strict=True,
+            )
+        )
+
+    def html(self, markdown: str) -> str:
+        """Render a piece of a slide, with all that it borrows filled in."""
+        text = EVAL.sub(lambda found: self._number(found[1]), markdown)
+        return MARKER.sub(
+            lambda found: getattr(self, f"_{found[1]}")(found[2]), markup.block(text)
+        )
+
+    def _number(self, expression: str) -> str:
+        values = {value for known, value in self.numbers if known == expression}
+        return as_plain_markdown(_only(values, "values in the text", expression))
+
+    def _figure(self, words: str) -> str:
+        """The caption is left behind, since it is written for a reader."""
+        figures = [
+            figure
+            for figure in self.article.select("figure")
+            if words == figure.get("id") or words in figure.select("figcaption")[0].text
+        ]
+        figure = copy(_only(figures, "figures", words))
+        figure.select("figcaption")[0].decompose()
+        figure.attrs = {}
+        return str(figure)
+
+    def _output(self, words: str) -> str:
+        outputs = [
+            cell.select(".output:not(.stderr) :is(table, pre)")
+            for cell in self.article.select("div.cell")
+            if words in cell.text
+        ]
+        return "".join(map(_sized, _only(filter(None, outputs), "outputs", words)))
+
+    def _question(self, number: str) -> str:
+        opening = f"**Question {number}.**"
+        question, answer = _only(
+            [
+                (LINK.sub(r"\1", above.source), LINK.sub(r"\1", below.source))
+                for above, below in pairwise(self.cells)
+                if above.source.startswith(opening)
+            ],
+            "questions",
+            number,
+        )
+        options = "".join(
+            f"<li>{markup.inline(option)}"
+            f'<p class="fragment verdict{" right" * verdict.startswith("**Right")}"'
+            f' data-fragment-index="0">{markup.inline(verdict)}</p></li>'
+            for option, verdict in zip(
+                OPTION.findall(question), OPTION.findall(answer), strict=True
+            )
+        )
+        stem = markup.block(OPTION.sub("", question.removeprefix(opening)))
+        return f'<div class="question">{stem}<ol>{options}</ol></div>'
+
+
+def _only[T](matches: Iterable[T], what: str, words: str) -> T:
+    found = list(matches)
+    if len(found) != 1:
+        raise ValueError(f"{len(found)} {what} match {words!r}, where one should.")
+    return found[0]
+
+
+def _sized(output: Tag) -> str:
+    """Tell the style sheet how many lines and letters it must fit in."""
+    if output.name == "pre":
+        lines = output.text.strip("\n").splitlines()
+        letters = max(map(len, lines))
+    else:
+        lines = output.select("tr")  # type: ignore[assignment]
+        widths: dict[int, int] = {}
+        for row in output.select("tr"):
+            for n, cell in enumerate(reversed(row.select("th, td"))):
+                # A heading can wrap, and a number cannot.
+                words = cell.text.split() if row.find_parent("thead") else [cell.text]
+                widths[n] = max([widths.get(n, 0), *map(len, words)])
+        letters = sum(width + 2 for width in widths.values())
+    size = f"--lines: {len(lines)}; --letters: {letters}"
+    return f'<div class="result" style="{size}">{output}</div>'
