@@ -1,6 +1,7 @@
 """Trying an answer to an exercise."""
 
 import linecache
+import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-N_TRIES = 3
+from factorbook.portability import outside_the_book
+
+N_TRIES, N_NEW_TRIES = 3, 20
+UNSOLVED = "Not solved yet."
+SLOW_SECONDS = 20  # a third of what the grader allows, whose machine may be slower
 
 type Test = Callable[[np.random.Generator], None]
 type Answers = dict[str, FunctionType]
@@ -21,6 +26,8 @@ def check(test: Test) -> None:
     """Run an exercise's check, and print the verdict. The notebook always goes on.
 
     An answer that returns nothing is named, and an error in it is given its line.
+    The verdict is the one that `factorbook grade` gives. If a right answer might not
+    run there, a second line says why.
 
     Parameters
     ----------
@@ -35,7 +42,20 @@ def check(test: Test) -> None:
     >>> fb.check(check_double)
     Correct.
     """
-    print(complaint(test, seed=0) or "Correct.")
+    started = time.monotonic()
+    if found := verdict(test):
+        print(found)
+        return
+    print("Correct.")
+    if (seconds := time.monotonic() - started) > SLOW_SECONDS:
+        print(f"It took {seconds:.0f} s. Speed it up before you hand it in for marks.")
+    if isinstance(test, FunctionType) and test.__module__ == "__main__":
+        names = [n for one in _answers(test).values() for n in _names_reached(one)]
+        if lacking := outside_the_book(test, names):
+            print(
+                f"But this notebook uses {', '.join(lacking)}, which a grader will not "
+                "have. Do without that before you hand it in for marks."
+            )
 
 
 def expect(
@@ -92,15 +112,28 @@ def forbid(answer: Callable[..., Any], names: Iterable[str], why: str) -> None:
         raise AssertionError(f"Your answer uses `{used[0]}`. {why}")
 
 
-def complaint(test: Test, seed: int) -> str | None:
+def verdict(test: Test) -> str | None:
+    """Say what is wrong with an answer, in the same way to a student and to a grader.
+
+    Both try the same inputs. New ones then catch an answer that knows those by heart.
+    To pass on one of them is enough, so that a mark does not hang on their luck.
+    """
+    if found := complaint(test, seed=0):
+        return found
+    if all(complaint(test, seed=None, n_tries=1) for _ in range(N_NEW_TRIES)):
+        return "Not right yet. It passes on the usual inputs, and on no others."
+    return None
+
+
+def complaint(test: Test, seed: int | None, n_tries: int = N_TRIES) -> str | None:
     """Say what is wrong with an answer, or return None if it passes on a few inputs."""
     answers = _answers(test)
     with _noting_empty_returns(test, answers) as returned_none:
         try:
-            for rng in np.random.default_rng(seed).spawn(N_TRIES):
+            for rng in np.random.default_rng(seed).spawn(n_tries):
                 test(rng)
         except NotImplementedError:
-            return "Not solved yet."
+            return UNSOLVED
         except Exception as error:
             if place := _place_in_answer(error, test, answers):
                 return f"Not right yet. {place} raised {_named(error)}"

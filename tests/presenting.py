@@ -8,7 +8,7 @@ FAULTS_OF_SLIDE = """async n => {
   while (all("script.chart").length > all(".chart-card svg").length)
     await new Promise(requestAnimationFrame);
   for (const box of all(".sheet, .column, .piece, .piece > pre, figure"))
-    if (box.scrollHeight > box.clientHeight + 4 || box.scrollWidth > box.clientWidth + 2)
+    if (box.scrollHeight > box.clientHeight + 4 || box.scrollWidth > box.clientWidth+2)
       faults.push(`${box.className || box.tagName} overflows`);
   for (const text of all("pre, table"))
     if (parseFloat(getComputedStyle(text).fontSize) < 18) faults.push("small print");
@@ -20,7 +20,7 @@ FAULTS_OF_SLIDE = """async n => {
   for (const image of all("figure > img:not([hidden])"))
     if (image.clientHeight < 300) faults.push("small figure");
   if (all("[data-mjx-error], [fill=red]").length) faults.push("bad TeX");
-  if (/[$]|\\{eval|\\\\[a-z(]/.test(all(".sheet")[0].innerText)) faults.push("raw source");
+  if (/[$]|[{]eval|\\\\[a-z(]/.test(all(".sheet")[0].innerText)) faults.push("raw");
   return faults.map(fault => `${n + 1}. ${all("h1, h2")[0].innerText}: ${fault}`);
 }"""
 

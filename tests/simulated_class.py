@@ -1,11 +1,13 @@
 """Simulated submissions, made from the book's own solutions and slips."""
 
 import nbformat
+from nbformat.v4 import new_code_cell
 
-from factorbook.tooling.course.exercises import exercises_in, student_copy
+from factorbook.tooling.course.copies import student_copy
+from factorbook.tooling.course.exercises import exercises_in
 
 
-def submit(path, source, answer=lambda exercise: "", last_cell=""):
+def submit(path, source, answer=lambda exercise: "", last_cell="", first_cell=""):
     """Write the students' copy of `source`, with `answer`'s code in each starter."""
     notebook = nbformat.reads(student_copy(source).decode(), 4)
     starters = [c for c in notebook.cells if "starter" in c.metadata.get("tags", [])]
@@ -13,7 +15,8 @@ def submit(path, source, answer=lambda exercise: "", last_cell=""):
     for cell, exercise in zip(starters, exercises, strict=True):
         if exercise.check:
             cell.source += "\n\n" + answer(exercise)
-    notebook.cells.append(nbformat.v4.new_code_cell(last_cell))
+    notebook.cells.insert(0, new_code_cell(first_cell))
+    notebook.cells.append(new_code_cell(last_cell))
     path.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(notebook, path)
 

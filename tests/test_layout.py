@@ -20,7 +20,7 @@ from factorbook.models.base import RatingModel
 
 # A module may import from its own layer, and from those before it.
 LAYERS = [
-    "arrays checks files locations options progress_bars state web_pages",
+    "arrays checks files locations options portability progress_bars state web_pages",
     "plots interactive prose self_check",
     "models.solvers",
     "features",

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import factorbook as fb
+from factorbook import self_check
 from factorbook.self_check import complaint
 
 CHECK = """
@@ -103,3 +104,49 @@ def test_a_check_reports_a_crash_and_lets_the_notebook_go_on(capsys):
     first, second = capsys.readouterr().out.splitlines()
     assert first.startswith("The check stopped with ValueError")
     assert second == "Correct."
+
+
+def test_an_answer_that_knows_the_usual_inputs_is_refused(capsys):
+    usual = {rng.random() for rng in np.random.default_rng(0).spawn(3)}
+    fb.check(lambda rng: fb.expect(rng.random() in usual, True, "It"))
+    assert "on no others" in capsys.readouterr().out
+
+
+def test_a_verdict_does_not_hang_on_new_inputs():
+    """This answer is right on the usual inputs, and on nine in ten of the others."""
+    low = min(rng.random() for rng in np.random.default_rng(0).spawn(3))
+
+    def test(rng):
+        assert rng.random() >= min(low, 0.1)
+
+    assert {self_check.verdict(test) for _ in range(100)} == {None}
+
+
+@pytest.mark.parametrize(
+    ("cell", "lacking"),
+    [
+        ("import math, pandas; from scipy import stats; from tqdm import tqdm", None),
+        ("import my_helpers as h", "my_helpers"),
+        ("from my_helpers import two", "my_helpers"),
+        ("def half(x):\n  import my_helpers\n  return x / 2", "my_helpers"),
+        ("exec(compile(path.read_text(), path, 'exec'))", "my_helpers.py"),
+        ("import hypothesis", "hypothesis"),
+    ],
+)
+def test_a_check_names_what_a_grader_will_lack(
+    cell, lacking, tmp_path, monkeypatch, capsys
+):
+    path = tmp_path / "my_helpers.py"
+    path.write_text("def two(): return 2")
+    monkeypatch.syspath_prepend(tmp_path)
+    notebook = {"__name__": "__main__", "fb": fb, "path": path}
+    exec(f"def half(x): return x / 2\n{cell}\n{CHECK}\nfb.check(check_half)", notebook)
+    first, *rest = capsys.readouterr().out.splitlines()
+    assert first == "Correct." and len(rest) == bool(lacking)
+    assert all(f"uses {lacking}, which a grader" in line for line in rest)
+
+
+def test_a_check_says_that_an_answer_is_too_slow(monkeypatch, capsys):
+    monkeypatch.setattr(self_check, "SLOW_SECONDS", -1)
+    fb.check(lambda rng: None)
+    assert "Speed it up" in capsys.readouterr().out

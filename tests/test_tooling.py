@@ -1,5 +1,6 @@
 """The build's promises, tried on a one-page book with the real configuration."""
 
+import io
 import json
 import os
 import re
@@ -11,17 +12,18 @@ import zipfile
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from lab_server import FACTORBOOK
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from factorbook.locations import BOOK, ROOT
 from factorbook.tooling import cli
-from factorbook.tooling.course.exercises import student_copy
+from factorbook.tooling.course.copies import student_copy
+from factorbook.tooling.course.wheel import ROOT_FILES, wheel
 from factorbook.tooling.lab import copy_notebooks
 
 pytestmark = pytest.mark.slow
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-FACTORBOOK = "from factorbook.tooling.cli import main; raise SystemExit(main())"
 JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
 
 
@@ -29,9 +31,11 @@ JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
 def checkout(tmp_path):
     shutil.copytree(ROOT / "factorbook", tmp_path / "factorbook")
     shutil.copytree(BOOK / "_static", tmp_path / "book" / "_static")
-    shutil.copy(ROOT / "_config.yml", tmp_path)
+    for name in ROOT_FILES:
+        shutil.copy(ROOT / name, tmp_path)
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: book/page\n")
     (tmp_path / "data").mkdir()
+    shutil.copy(ROOT / "data" / "README.md", tmp_path / "data")
     return tmp_path
 
 
@@ -142,8 +146,11 @@ def test_the_wheel_carries_the_book_and_its_data(tmp_path):
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
         cwd=ROOT, check=True, capture_output=True,
     )  # fmt: skip
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as built:
+        built.extractall(tmp_path / "site")
+        assert set(built.namelist()) == set(
+            zipfile.ZipFile(io.BytesIO(wheel())).namelist()
+        )
     shipped = tmp_path / "site/factorbook/_shipped"
     assert {p.name for p in BOOK.glob("[!.]*")} == {
         p.name for p in (shipped / "book").iterdir()

@@ -98,12 +98,14 @@ def _parser() -> Parser:
         help="where the book is built, or was (default: %(default)s)",
     )  # fmt: skip
 
-    grade = command("grade", "course.grading", "run students' notebooks, and mark them")
+    grade = command(
+        "grade", "course.grading.command", "run students' notebooks, and mark them"
+    )
     grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS")
     grade.add_argument("--out", type=Path, required=True, metavar="grades.csv")
     grade.add_argument(
         "--timeout", type=float, default=60, metavar="SECONDS",
-        help="for each notebook (default: %(default)s)",
+        help="for each answer, and each cell of a student's (default: %(default)s)",
     )  # fmt: skip
     for teaching in (course, grade):
         teaching.add_argument(

@@ -6,14 +6,15 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from factorbook.locations import BOOK
-from factorbook.tooling.course.exercises import student_copy
+from factorbook.tooling.course.copies import students_notebooks
+from factorbook.tooling.kernels import declare_missing_compiler
 
 
 def lab(options: Namespace) -> int:
     """`factorbook lab`."""
     for copy in copy_notebooks(options.folder):
         print(f"Kept {copy}, which differs from the book's. Delete it for a new copy.")
+    declare_missing_compiler()
     return open_lab(options.folder)
 
 
@@ -24,9 +25,8 @@ def copy_notebooks(folder: Path) -> list[Path]:
     """
     folder.mkdir(parents=True, exist_ok=True)
     differing = []
-    for page in sorted([*BOOK.glob("*.ipynb"), *BOOK.glob("*.md")]):
-        copy = folder / page.name
-        content = student_copy(page) if page.suffix == ".ipynb" else page.read_bytes()
+    for name, content in students_notebooks():
+        copy = folder / name
         if not copy.exists():
             copy.write_bytes(content)
         elif copy.read_bytes() != content:

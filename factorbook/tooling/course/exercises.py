@@ -1,10 +1,10 @@
-"""The exercises in a notebook, and the students' copy of it."""
+"""The book's notebooks, and the exercises in them."""
 
-import ast
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from symtable import symtable
 from typing import Any
 
 import nbformat
@@ -13,7 +13,9 @@ from nbformat import NotebookNode
 from factorbook.locations import BOOK
 
 PRIMER = BOOK / "probability_primer.ipynb"
+GUIDE = BOOK / "teaching.md"
 SETUP, SLIDES = "exercise-setup", "slides"
+DOCUMENTED = re.compile(r"<!-- document: (.+?) -->", re.DOTALL)
 EVAL = re.compile(r"\{eval\}`(.+?)`")
 PARTS = ("starter", "check", "hint", "solution")
 SLIP_MARK = "**A common slip.**"
@@ -42,11 +44,8 @@ class Exercise:
     @property
     def answer_names(self) -> list[str]:
         """What the starter defines, and so what is taken from a student's notebook."""
-        return [
-            node.name
-            for node in ast.parse(self.starter).body
-            if isinstance(node, ast.FunctionDef | ast.ClassDef)
-        ]
+        symbols = symtable(self.starter, self.name, "exec").get_symbols()
+        return [symbol.get_name() for symbol in symbols if symbol.is_assigned()]
 
     @property
     def check_parts(self) -> tuple[str, str]:
@@ -77,13 +76,23 @@ def private_notebooks(folder: Path | None) -> list[Path]:
         if (BOOK / path.name).exists():
             raise ValueError(f"{path} has the name of a chapter. Rename it.")
         try:
-            if not [
-                e.check_parts for e in exercises_in(path) if e.check and e.answer_names
-            ]:
-                raise ValueError("no exercise has cells tagged starter and check.")
+            _check_format([e for e in exercises_in(path) if e.check])
         except (ValueError, SyntaxError) as error:
             raise ValueError(f"{path}: {error}") from None
     return paths
+
+
+def _check_format(checked: list[Exercise]) -> None:
+    if not checked:
+        raise ValueError("no exercise has cells tagged starter and check.")
+    names = [exercise.name for exercise in checked]
+    for exercise in checked:
+        code, _ = exercise.check_parts
+        compile(f"{exercise.setup}\n{code}", exercise.name, "exec")
+        if not exercise.answer_names:
+            raise ValueError(f"{exercise.name} has no starter that names the answer.")
+        if names.count(exercise.name) > 1:
+            raise ValueError(f"two exercises are called {exercise.name}.")
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -112,6 +121,10 @@ def tags_of(cell: Mapping[str, Any]) -> list[str]:
     return cell.get("metadata", {}).get("tags", [])
 
 
+def is_for_students(cell: Mapping[str, Any]) -> bool:
+    return not {"solution", SLIDES} & set(tags_of(cell))
+
+
 def exercises_in(path: Path) -> list[Exercise]:
     """An exercise runs from a cell tagged "exercise" to the next one, or a question."""
     setup, found = "", []
@@ -119,7 +132,7 @@ def exercises_in(path: Path) -> list[Exercise]:
     for cell in read_notebook(path).cells:
         tags = tags_of(cell)
         if SETUP in tags:
-            setup = cell.source
+            setup = f"{setup}\n\n{cell.source}".strip()
         elif "question" in tags:
             current = {}
         elif "exercise" in tags:
@@ -129,26 +142,6 @@ def exercises_in(path: Path) -> list[Exercise]:
         for part in set(PARTS) & set(tags):
             current[part] = f"{current.get(part, '')}\n\n{cell.source}".strip()
     return [Exercise(setup=setup, **parts) for parts in found]
-
-
-def student_copy(path: Path) -> bytes:
-    """Return the notebook with no solutions or outputs, and marked for the grader."""
-    notebook = read_notebook(path)
-    notebook.cells = [
-        cell for cell in notebook.cells if "solution" not in tags_of(cell)
-    ]
-    for cell in notebook.cells:
-        for key in ("steps", "user_expressions"):
-            cell.metadata.pop(key, None)
-        if cell.cell_type == "code":
-            cell.outputs, cell.execution_count = [], None
-    kept = {
-        key: notebook.metadata[key]
-        for key in ("kernelspec", "language_info")
-        if key in notebook.metadata
-    }
-    notebook.metadata = nbformat.from_dict(kept | {"assignment": path.stem})
-    return (nbformat.writes(notebook) + "\n").encode()
 
 
 def _python_in(markdown: str) -> str:

@@ -5,17 +5,13 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from factorbook.locations import BOOK, DATA
-from factorbook.tooling.course.exercises import (
-    PRIMER,
-    chapters,
-    private_notebooks,
-    student_copy,
-)
+from factorbook.locations import DATA
+from factorbook.tooling.course.copies import student_copy, students_notebooks
+from factorbook.tooling.course.exercises import chapters, private_notebooks
 from factorbook.tooling.course.folder import CourseFolder
-from factorbook.tooling.course.pages import students_site
 from factorbook.tooling.course.printing import print_book
 from factorbook.tooling.course.slides.deck import assets, deck
+from factorbook.tooling.course.students_site import students_site
 from factorbook.tooling.site import build_site
 
 
@@ -27,10 +23,12 @@ def course(options: Namespace) -> int:
     ):
         raise ValueError("The private folder holds solutions, so keep it outside OUT.")
     with CourseFolder(options.out) as folder:
-        for path in [*chosen, PRIMER, *private]:
+        left_out = {path.name for path in chapters().values() if path not in chosen}
+        for name, content in students_notebooks():
+            if name not in left_out:
+                folder.write(f"notebooks/{name}", content)
+        for path in private:
             folder.write(f"notebooks/{path.name}", student_copy(path))
-        for name in ("bibliography.md", "notation.md"):
-            folder.write(f"notebooks/{name}", (BOOK / name).read_bytes())
         # The figures and lists are made from the ratings, whose terms go with them.
         folder.write("data-terms.md", (DATA / "README.md").read_bytes())
 

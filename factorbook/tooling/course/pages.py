@@ -2,13 +2,11 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterator
 from pathlib import Path
 
 from bs4 import BeautifulSoup, Tag
 
-from factorbook.locations import BOOK, ROOT
-from factorbook.tooling.course.exercises import student_copy
+from factorbook.locations import ROOT
 
 # The one build of MathJax that never asks for a second file.
 MATHJAX = Path("_static", "mathjax", "tex-svg-full.js")
@@ -37,21 +35,3 @@ def article_of(site: Path, name: str, with_controls: bool = False) -> Tag:
         data = b64encode((site / "book" / str(image["src"])).read_bytes()).decode()
         image.attrs = {"src": f"data:image/png;base64,{data}", "alt": image["alt"]}
     return article
-
-
-def students_site(site: Path) -> Iterator[tuple[str, bytes]]:
-    """Yield each file of the site, with the solutions out of its pages and downloads.
-
-    The search index never holds any.
-    """
-    for path in sorted(site.rglob("*")):
-        name = path.relative_to(site)
-        if not path.is_file() or name.parts[0] in ("reports", ".doctrees"):
-            continue
-        if path.suffix == ".ipynb":
-            if (BOOK / path.name).exists():
-                yield name.as_posix(), student_copy(BOOK / path.name)
-        elif path.suffix == ".html" and name.parts[0] == "book":
-            yield name.as_posix(), without_solutions(path).encode()
-        else:
-            yield name.as_posix(), path.read_bytes()

@@ -10,6 +10,8 @@ from sphinx.application import Sphinx
 from factorbook.tooling.sphinx_extension import (
     charts,
     execution,
+    handing_out,
+    logs,
     pages,
     reference,
     repository,
@@ -19,6 +21,16 @@ from factorbook.tooling.sphinx_extension import (
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    for part in (execution, sources, reference, charts, pages, search, repository):
+    for part in (
+        execution,
+        sources,
+        reference,
+        charts,
+        logs,
+        pages,
+        search,
+        repository,
+        handing_out,
+    ):
         part.setup(app)
     return {"parallel_read_safe": True}

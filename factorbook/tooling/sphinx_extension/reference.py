@@ -6,7 +6,8 @@ from importlib import import_module
 
 from sphinx.application import Sphinx
 
-MARKER = re.compile(r"<!-- document: (.+?) -->", re.DOTALL)
+from factorbook.tooling.course.exercises import DOCUMENTED
+
 INTERNAL = {
     "blocks", "extended", "fit_pairs", "from_state", "get_state", "kinds", "parts",
     "describes_items", "new_user",
@@ -36,9 +37,9 @@ def _skip_what_is_not_ours(
 
 
 def _expand_markers(app: Sphinx, docname: str, source: list[str]) -> None:
-    """A marker lists dotted names. JupyterLab hides it, but would show a directive."""
+    """A marker lists dotted names. The students' copy shows just those."""
     if docname.endswith("reference"):
-        source[0] = MARKER.sub(_directives, source[0])
+        source[0] = DOCUMENTED.sub(_directives, source[0])
 
 
 def _directives(marker: re.Match[str]) -> str:

@@ -1,0 +1,134 @@
+"""The students' notebooks, which use nothing that only the site can show."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from factorbook.locations import BOOK
+from factorbook.prose import GAP
+from factorbook.tooling.course.anchors import anchors_in, blocks_of, starts_a_target
+from factorbook.tooling.course.colab import installing_cells
+from factorbook.tooling.course.exercises import (
+    DOCUMENTED,
+    EVAL,
+    GUIDE,
+    is_for_students,
+    read_notebook,
+)
+
+KEPT_METADATA = ("kernelspec", "language_info")
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+LINK = re.compile(r"\[([^][]+)\]\((\w+)\.(?:ipynb|md)(?:#([\w-]+))?\)")
+DOWNLOAD = re.compile(r'<a href="\.\./[^>]+>(.+?)</a>')
+PROSE_CELL = """\
+# Run this cell to put your own numbers into the text below.
+fb.Prose(
+    {text},
+    [
+{values}    ],
+)"""
+
+
+def students_notebooks() -> Iterator[tuple[str, bytes]]:
+    """Yield every page that is for students, by its name as a notebook."""
+    for name, path in _pages().items():
+        yield f"{name}.ipynb", student_copy(path)
+
+
+def student_copy(path: Path) -> bytes:
+    """Return a page as a notebook with no solutions, and marked for the grader."""
+    notebook = _recut(path)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = _for_an_editor(cell.source)
+    notebook.cells = [_computed(cell) for cell in notebook.cells]
+    if path.suffix == ".ipynb":
+        notebook.cells[:0] = installing_cells()
+        notebook.metadata.assignment = path.stem
+    return (nbformat.writes(notebook) + "\n").encode()
+
+
+def _pages() -> dict[str, Path]:
+    paths = sorted([*BOOK.glob("*.ipynb"), *BOOK.glob("*.md")])
+    return {path.stem: path for path in paths if path != GUIDE}
+
+
+def _recut(path: Path) -> NotebookNode:
+    """Give each link's target, and each run of computed text, a cell of its own."""
+    if path.suffix == ".md":
+        whole = new_markdown_cell(path.read_text("utf-8"), id="text")
+        source = new_notebook(cells=[whole], metadata={"kernelspec": KERNEL})
+    else:
+        source = read_notebook(path)
+    cells = []
+    for n, cell in enumerate(filter(is_for_students, source.cells)):
+        cell.setdefault("id", f"cell-{n}")
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+        if cell.cell_type != "markdown" or "attachments" in cell:
+            cells.append(cell)
+            continue
+        cells += [
+            new_markdown_cell(text, id=f"{cell.id[:58]}-{k}", metadata=cell.metadata)
+            for k, text in enumerate(_pieces(cell.source))
+        ]
+    kept = {k: v for k, v in source.metadata.items() if k in KEPT_METADATA}
+    return new_notebook(cells=cells, metadata=kept)
+
+
+def _pieces(markdown: str) -> Iterator[str]:
+    blocks, targets, keys = blocks_of(markdown), 0, []
+    for block, following in zip(blocks, [*blocks[1:], ""], strict=True):
+        targets += starts_a_target(block, following)
+        keys.append((targets, bool(EVAL.search(block))))
+    for _, run in groupby(zip(keys, blocks, strict=True), lambda pair: pair[0]):
+        yield "\n\n".join(block for _, block in run)
+
+
+@cache
+def _anchors(page: Path) -> dict[str, str]:
+    return anchors_in(_recut(page).cells)
+
+
+def _for_an_editor(markdown: str) -> str:
+    def relinked(link: re.Match[str]) -> str:
+        words, name, anchor = link.groups()
+        if (page := _pages().get(name)) is None:
+            return words if name == GUIDE.stem else link[0]
+        cell = _anchors(page).get(anchor) if anchor else None
+        return f"[{words}]({name}.ipynb{f'#cell-id={cell}' if cell else ''})"
+
+    def listed(marker: re.Match[str]) -> str:
+        return "\n".join(f"- `{name}`" for name in marker[1].split())
+
+    text = DOCUMENTED.sub(listed, DOWNLOAD.sub(r"\1", LINK.sub(relinked, markdown)))
+    # JupyterLab gives the line that opens a box no sign that it can be clicked.
+    return re.sub(
+        r"<summary>(\w+)</summary>",
+        r"<summary><b>\1</b> (click to open)</summary>",
+        text,
+    )
+
+
+def _computed(cell: NotebookNode) -> NotebookNode:
+    """Turn text with numbers into a folded cell that prints it, with gaps until run."""
+    if cell.cell_type != "markdown" or not (values := EVAL.findall(cell.source)):
+        return cell
+    text = EVAL.sub(GAP, cell.source)
+    is_safe_raw = '"""' not in text and not text.endswith(('"', "\\"))
+    return new_code_cell(
+        PROSE_CELL.format(
+            text=f'r"""{text}"""' if is_safe_raw else repr(text),
+            values="".join(f"        {value},\n" for value in values),
+        ),
+        id=cell.id,
+        # Colab folds a cell by the second of these.
+        metadata={"jupyter": {"source_hidden": True}, "cellView": "form"},
+        outputs=[new_output("display_data", {"text/markdown": text})],
+    )

@@ -1,0 +1,53 @@
+"""The sheet of marks, as a gradebook reads it."""
+
+import csv
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+
+@dataclass
+class Row:
+    """`marks` has 1 or 0 for each exercise, or None for one that was not graded."""
+
+    submission: str
+    assignment: str = ""
+    marks: dict[str, int | None] = field(default_factory=dict)
+    problem: str = ""
+    feedback: str = ""
+
+    @property
+    def points(self) -> int | None:
+        """A total over some of the exercises would be taken for a low mark."""
+        marks = list(self.marks.values())
+        return sum(filter(None, marks)) if marks and None not in marks else None
+
+
+def write_sheet(rows: list[Row], path: Path) -> Path:
+    """Write to `path`, or beside it if that name has been taken. Return which."""
+    in_order = sorted(rows, key=lambda row: row.assignment)
+    names = list(dict.fromkeys(name for row in in_order for name in row.marks))
+    table: list[list[object]] = [
+        ["submission", "assignment", "points", "out_of", "problem", "feedback", *names]
+    ]
+    for row in rows:
+        total = [row.submission, row.assignment, row.points, len(row.marks) or None]
+        table.append([*total, row.problem, row.feedback, *map(row.marks.get, names)])
+
+    free, serial = path, count(2)
+    while True:
+        with (
+            suppress(FileExistsError),
+            free.open("x", encoding="utf-8-sig", errors="replace", newline="") as file,
+        ):
+            csv.writer(file).writerows(map(_as_text, line) for line in table)
+            return free
+        free = path.with_stem(f"{path.stem}-{next(serial)}")
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + cell
+    return cell
