@@ -1,23 +1,40 @@
 """Finding a browser, for the PDF and for the tests of the site."""
 
+import os
 import shutil
 
-BROWSERS = [
-    "chromium", "chromium-browser", "google-chrome", "chrome", "msedge",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
-    r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
-]  # fmt: skip
+ON_PATH = ["chromium", "chromium-browser", "google-chrome", "microsoft-edge"]
+ON_MACOS = [
+    f"{folder}/{name}.app/Contents/MacOS/{name}"
+    for name in ("Chromium", "Google Chrome", "Microsoft Edge")
+    for folder in ("/Applications", "~/Applications")
+]
+ON_WINDOWS = [
+    f"${{{folder}}}/{program}.exe"
+    for program in (
+        "Chromium/Application/chrome",
+        "Google/Chrome/Application/chrome",
+        "Microsoft/Edge/Application/msedge",
+    )
+    for folder in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
+]
+BROWSERS = [*ON_PATH, "chrome", "msedge", *ON_MACOS, *ON_WINDOWS]
 
 
 def find_browser() -> str:
     """Return the path of Chromium, Chrome or Edge."""
-    if found := next(filter(None, map(shutil.which, BROWSERS)), None):
+    if found := first_installed(BROWSERS):
         return found
     raise RuntimeError(
         "it needs Chromium, Chrome or Edge. Install one, as with `apt install "
         "chromium`, and put it on PATH."
     )
+
+
+def first_installed(programs: list[str]) -> str | None:
+    """Each is a name on PATH, or a path that may hold `~` and `${VARIABLES}`."""
+    paths = (os.path.expanduser(os.path.expandvars(name)) for name in programs)
+    return next(filter(None, map(shutil.which, paths)), None)
 
 
 if __name__ == "__main__":  # `make test` asks first, and not half an hour in
