@@ -40,6 +40,15 @@ def shown_text(output):
     return output.text if "text" in output else output.data["text/plain"]
 
 
+def in_full(output):
+    """Write out again each log line that the page shows once, with a count."""
+    if "stderr" not in output["class"]:
+        return output.text
+    return re.sub(
+        r"(.+) \((\d+) times\)", lambda run: run[1] * int(run[2]), output.text
+    )
+
+
 def test_two_runs_give_the_same_numbers_and_figures(name):
     cells = code_cells(NBMAKE / f"{name}.ipynb")
     assert any(cell.outputs for cell in cells)
@@ -47,7 +56,7 @@ def test_two_runs_give_the_same_numbers_and_figures(name):
         if "timing" in cell.metadata.get("tags", []):
             continue
         figures = [(PAGES / img["src"]).read_bytes() for img in on_page.select("img")]
-        text = "".join("".join(o.text for o in on_page.select(".output")).split())
+        text = "".join("".join(map(in_full, on_page.select(".output"))).split())
         for output in cell.outputs:
             if "image/png" in output.get("data", {}):
                 assert b64decode(output.data["image/png"]) in figures, cell.source
@@ -59,6 +68,11 @@ def test_stderr_holds_only_the_expected_logs(name):
     for cell in code_cells(NBMAKE / f"{name}.ipynb"):
         logged = "".join(o.text for o in cell.outputs if o.get("name") == "stderr")
         assert not LOG.sub("", logged).strip(), cell.source
+
+
+def test_no_log_line_stands_twice_running(name):
+    for log in article(name).select(".output.stderr"):
+        assert not re.search(r"^(.+)\n\1$", log.text, re.MULTILINE)
 
 
 def test_the_page_has_captions_and_no_litter(name):
