@@ -1,4 +1,7 @@
+import asyncio
+import io
 import os
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -6,8 +9,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from browsing import SITE, Visit
 from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
 
 from factorbook.tooling.browser import find_browser
+from factorbook.tooling.course.printing import print_book
 
 SUB_PATH = "/courses/factorbook"
 
@@ -34,10 +39,34 @@ def site_url():
         server.shutdown()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def loop_that_can_start_a_browser():
+    """On Windows, nbmake chooses an event loop that cannot start a process."""
+    if sys.platform == "win32":
+        asyncio.set_event_loop_policy(asyncio.WindowsProactorEventLoopPolicy())
+
+
 @pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_browser())
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    return playwright.chromium.launch(executable_path=find_browser())
+
+
+@pytest.fixture(scope="session")
+def pdf():
+    if not SITE.is_dir():
+        pytest.skip("needs the site built by `make test`")
+    return print_book(SITE)
+
+
+@pytest.fixture(scope="session")
+def pdf_pages(pdf):
+    return [page.extract_text() for page in PdfReader(io.BytesIO(pdf)).pages]
 
 
 @pytest.fixture

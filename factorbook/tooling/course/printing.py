@@ -2,7 +2,6 @@
 
 import io
 import re
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,13 @@ from factorbook.tooling.browser import find_browser
 from factorbook.tooling.course.pages import MATHJAX, article_of, page_names
 from factorbook.web_pages import TEMPLATES
 
+INSTRUCTORS_GUIDE = "teaching"
+# To keep a longer cell whole could leave a third of a page empty.
+MOST_LINES_KEPT_TOGETHER = 20
+
 
 def print_book(site: Path) -> bytes:
-    """Return the PDF. It has the exercises and hints, and no solutions."""
+    """Return the PDF, with exercises and hints but no solutions or teaching guide."""
     browser_path = find_browser()
     try:
         from playwright.sync_api import Error, sync_playwright
@@ -23,16 +26,16 @@ def print_book(site: Path) -> bytes:
         ) from error
 
     html = TEMPLATES.get_template("tooling/course/print.html").render(
-        pages=[_page(site, name) for name in page_names()],
-        mathjax=(site / MATHJAX).as_uri(),
-        code_colours=(site / "_static" / "pygments.css").as_uri(),
+        pages=[_page(site, name) for name in page_names() if name != INSTRUCTORS_GUIDE],
+        code_colours=(site / "_static" / "pygments.css").read_text("utf-8"),
+        logo=(site / "_static" / "logo.svg").read_text("utf-8"),
     )
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        source = Path(folder, "book.html")
-        source.write_text(html, "utf-8")
+    with sync_playwright() as playwright:
         try:
             page = playwright.chromium.launch(executable_path=browser_path).new_page()
-            page.goto(source.as_uri(), timeout=300_000)
+            # The browser is handed everything, since a snap may not read our files.
+            page.set_content(html, timeout=300_000)
+            page.add_script_tag(content=(site / MATHJAX).read_text("utf-8"))
             page.evaluate("MathJax.startup.promise")
             # CSS cannot refer to a page number, so they come from a first printing.
             draft = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True)))
@@ -59,9 +62,26 @@ def _page(site: Path, name: str) -> dict[str, Any]:
     for link in article.select("a[href]"):
         if found := re.fullmatch(r"(?:(\w+)\.html)?(?:#(.*))?", str(link["href"])):
             link["href"] = "#" + "-".join(filter(None, [found[1] or name, found[2]]))
+            if found[1] == INSTRUCTORS_GUIDE:
+                link.unwrap()
     for checker in article.select("div.cell.tag_check"):
         checker.decompose()
     for folded in article.select("details"):
         folded["open"] = ""
+    for block in article.select("pre"):
+        if len(block.text.splitlines()) <= MOST_LINES_KEPT_TOGETHER:
+            block["class"] = "short"
     html = re.sub(r" \(click for the answer\)", "", article.decode_contents())
-    return {"name": name, "title": article.select("h1")[0].text, "html": html}
+    title = article.select("h1")[0].text
+    return {
+        "name": name,
+        "title": title,
+        # In a style sheet, HTML's escapes would be printed as they stand.
+        "running_head": "".join(f"\\{ord(letter):06x}" for letter in title),
+        "sections": [
+            (section["id"], heading.decode_contents())
+            for section in article.select("section")
+            for heading in section.find_all("h2", recursive=False)
+        ],
+        "html": html,
+    }
