@@ -31,12 +31,15 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The copies cannot go in _build, a folder that nbmake always skips.
+# The students' copies. They cannot go in _build, a folder that nbmake always skips.
 nbmake: $(INSTALLED)
-	rm -rf .nbmake && mkdir -p .nbmake && cp book/*.ipynb .nbmake
+	rm -rf .nbmake
+	$(BIN)/python -c 'import pathlib, factorbook.tooling.lab as lab; \
+		lab.copy_notebooks(pathlib.Path(".nbmake"))'
 	mkdir .nbmake/ipython && cp -R tests/bare_machine .nbmake/ipython/profile_default
 	IPYTHONDIR="$(CURDIR)/.nbmake/ipython" FACTORBOOK_PROGRESS=0 \
-		$(BIN)/pytest --nbmake --nbmake-timeout=900 --overwrite .nbmake/*.ipynb
+		$(BIN)/pytest --nbmake --nbmake-timeout=900 --overwrite \
+		$(patsubst book/%,.nbmake/%,$(sort $(wildcard book/*.ipynb)))
 
 # Students keep their copies, so a chapter that has changed must still run as it was.
 released: $(INSTALLED)

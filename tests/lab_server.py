@@ -20,7 +20,7 @@ def running_lab(folder, home):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port, token = free.getsockname()[1], token_hex()
     settings = {
-        "ServerApp": {"ip": "127.0.0.1", "port": port, "allow_root": True},
+        "ServerApp": {"ip": "127.0.0.1", "allow_root": True},
         "IdentityProvider": {"token": token},
         "LabApp": {
             "open_browser": False,
@@ -34,7 +34,7 @@ def running_lab(folder, home):
     (home / "jupyter_lab_config.json").write_text(json.dumps(settings))
     places = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR"], str(home))
     command = psutil.Popen(
-        [sys.executable, "-c", FACTORBOOK, "lab", folder],
+        [sys.executable, "-c", FACTORBOOK, "lab", folder, "--", f"--port={port}"],
         env=os.environ | places,
         stdin=subprocess.DEVNULL,
     )

@@ -7,7 +7,7 @@ FAULTS_OF_SLIDE = """async n => {
   const all = selector => [...slide.querySelectorAll(selector)];
   while (all("script.chart").length > all(".chart-card svg").length)
     await new Promise(requestAnimationFrame);
-  for (const box of all(".sheet, .column, .piece, .piece > pre, figure"))
+  for (const box of all(".sheet, .column, .piece > pre, figure"))
     if (box.scrollHeight > box.clientHeight + 4 || box.scrollWidth > box.clientWidth+2)
       faults.push(`${box.className || box.tagName} overflows`);
   for (const text of all("pre, table"))

@@ -66,7 +66,7 @@ def test_every_link_leads_to_a_cell_that_holds_its_target(copies):
     assert sum(bool(cell) for _, cell in links) == len(anchored) > 300
     (cell_id,) = re.findall(r"\*\*ADVI\.\*\*.*cell-id=(.+)\)", text)
     (cell,) = [c for c in copies["10_checking.ipynb"].cells if c.id == cell_id]
-    assert cell.source.startswith("## Cheaper than MCMC")
+    assert cell.source.startswith("### Cheaper than MCMC")
 
 
 def test_the_copies_are_valid_and_the_same_each_time(copies):

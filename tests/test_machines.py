@@ -60,13 +60,15 @@ def test_pip_is_told_the_same_and_compiles_nothing():
 @pytest.mark.slow
 def test_building_the_package_stops_with_that_line(tmp_path):
     code = (
-        "import sys, hatchling.build; sys.version_info = (3, 99)\n"
+        "import sys, platform, sysconfig, hatchling.build\n"
+        "platform.machine = sysconfig.get_platform = lambda: 'abacus'\n"
         "hatchling.build.build_editable(sys.argv[1])"
     )
     done = subprocess.run(
         [sys.executable, "-c", code, tmp_path], cwd=ROOT, capture_output=True, text=True
     )
-    assert done.returncode and done.stderr.startswith("factorbook needs Python 3.12")
+    assert done.returncode and len(done.stderr.splitlines()) == 1
+    assert "factorbook needs" in done.stderr
 
 
 @pytest.mark.slow

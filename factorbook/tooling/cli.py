@@ -57,6 +57,9 @@ def _parser() -> Parser:
         "folder", type=Path, nargs="?", default="notebooks", metavar="DIR",
         help="where your copies go (default: %(default)s)",
     )  # fmt: skip
+    lab.add_argument(
+        "for_jupyter", nargs="*", metavar="FLAG", help="after DIR and --, for JupyterLab"
+    )
 
     report = command(
         "report", "own_ratings", "analyse a ratings file, as one HTML page"

@@ -15,7 +15,7 @@ def lab(options: Namespace) -> int:
     for copy in copy_notebooks(options.folder):
         print(f"Kept {copy}, which differs from the book's. Delete it for a new copy.")
     declare_missing_compiler()
-    return open_lab(options.folder)
+    return open_lab(options.folder, options.for_jupyter)
 
 
 def copy_notebooks(folder: Path) -> list[Path]:
@@ -34,9 +34,10 @@ def copy_notebooks(folder: Path) -> list[Path]:
     return differing
 
 
-def open_lab(folder: Path) -> int:
+def open_lab(folder: Path, flags: list[str]) -> int:
     """Run JupyterLab in `folder` until it is shut down, and return its exit code."""
-    with subprocess.Popen([sys.executable, "-m", "jupyterlab"], cwd=folder) as server:
+    command = [sys.executable, "-m", "jupyterlab", *flags]
+    with subprocess.Popen(command, cwd=folder) as server:
         while True:
             # JupyterLab gets Ctrl-C too, and asks before it stops the kernels.
             with suppress(KeyboardInterrupt):

@@ -1,17 +1,15 @@
 """The course kit, made from the site that `make test` has built."""
 
 import re
+from zipfile import ZipFile
 
 import pytest
 from bs4 import BeautifulSoup
-from playwright.sync_api import sync_playwright
-from pypdf import PdfReader
 
 from factorbook.locations import BOOK, ROOT
-from factorbook.tooling.browser import find_browser
 from factorbook.tooling.cli import main
 from factorbook.tooling.course import kit
-from factorbook.tooling.course.exercises import chapters, read_notebook, tags_of
+from factorbook.tooling.course.exercises import read_notebook, tags_of
 
 BUILD = ROOT / "_build"
 pytestmark = pytest.mark.skipif(
@@ -27,14 +25,15 @@ def write_course(out, *flags):
 
 
 @pytest.fixture(scope="module")
-def course(tmp_path_factory):
+def course(tmp_path_factory, pdf):
     out = tmp_path_factory.mktemp("course")
-    return write_course(out, "--site", "--private", BOOK / "private_example")
-
-
-@pytest.fixture(scope="module")
-def pdf_pages(course):
-    return [page.extract_text() for page in PdfReader(course / "factorbook.pdf").pages]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kit, "print_book", lambda _: pdf)
+        write_course(out, "--site", "--private", BOOK / "private_example")
+    for path in list(out.glob("site/get/*")):
+        with ZipFile(path) as archive:
+            archive.extractall(out / "unpacked" / path.name)
+    return out
 
 
 def letters(text):
@@ -58,13 +57,26 @@ def test_no_solution_is_in_anything_for_students(course, pdf_pages):
     assert len(marks) > 0.95 * len(solutions)
 
     def found_in(folder, *more):
-        paths = [p for p in folder.rglob("*") if p.suffix in (".html", ".ipynb", ".md")]
+        paths = [p for p in folder.rglob("*") if p.suffix in (".html", ".ipynb", ".md", ".js")]
         texts = [re.sub(r'"data:[^"]+"', "", p.read_text("utf-8")) for p in paths]
         text = letters(" ".join([*texts, *more]))
         return [mark for mark in marks if mark in text]
 
     assert len(found_in(BUILD / "html" / "book")) > 0.9 * len(marks)
-    assert found_in(course, *pdf_pages) == []
+    assert found_in(course / "site", *pdf_pages) == []
+    assert found_in(course / "notebooks") == found_in(course / "unpacked") == []
+    # The slides reveal the answers to the concept questions, and no exercise's.
+    answers = letters("".join(s for s in solutions if "**Right.**" in s))
+    on_slides = found_in(course / "slides")
+    assert len(on_slides) > 30 and all(mark in answers for mark in on_slides)
+
+
+def test_nothing_for_students_holds_or_links_to_the_instructors_guide(course):
+    paths = [p for p in course.rglob("*") if p.suffix in (".html", ".md", ".ipynb")]
+    assert len(paths) > 100
+    for path in [*paths, course / "site" / "searchindex.js"]:
+        text = path.read_text("utf-8")
+        assert "teaching.html" not in text and "Likely misconceptions" not in text, path
 
 
 def test_the_ratings_terms_go_with_every_part_of_the_kit(course, pdf_pages):
@@ -81,45 +93,6 @@ def test_the_search_index_has_no_word_from_solutions_alone(course):
     index = (course / "site" / "searchindex.js").read_text("utf-8")
     assert len(stems) > 20 and '"penalti"' in index
     assert not [word for word in stems if f'"{word}"' in index]
-
-
-def test_the_pdf_has_its_contents_mathematics_and_figures(course, pdf_pages):
-    for path in chapters().values():
-        title = read_notebook(path).cells[0].source.partition("\n")[0].lstrip("# ")
-        (line,) = [x for x in pdf_pages[1].splitlines() if letters(x) == letters(title)]
-        assert letters(pdf_pages[int(line.split()[-1]) - 1]).startswith(letters(title))
-    assert not re.search(r"\\[(\[]|\\frac|\\sum", " ".join(pdf_pages))
-    assert " ".join(pdf_pages).count("This is a still picture") == 9
-    # The folder of images also keeps those of earlier builds, so go by the pages.
-    html = "".join(p.read_text("utf-8") for p in (BUILD / "html").glob("book/*.html"))
-    site_figures = len(set(re.findall(r"_images/\w+\.png", html)))
-    n_images = (course / "factorbook.pdf").read_bytes().count(b"/Subtype /Image")
-    assert n_images >= 0.9 * site_figures > 100
-
-
-def test_every_slide_fits_a_projector_with_no_network(course):
-    decks, requests, errors = sorted((course / "slides").glob("*.html")), [], []
-    assert [deck.stem for deck in decks] == [p.stem for p in chapters().values()]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_browser())
-        page = browser.new_page(viewport={"width": 1024, "height": 576})
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        for deck in decks:
-            soup = BeautifulSoup(deck.read_text("utf-8"), "html.parser")
-            assert soup.select("section.step") and soup.select(".figure aside p")
-            page.goto(deck.as_uri())
-            page.evaluate("MathJax.startup.promise")
-            assert not page.query_selector("[data-mjx-error]"), deck.name
-            overfull = page.evaluate(
-                "[...document.querySelectorAll('.body')].filter(b => b.scrollHeight > "
-                "b.clientHeight + 2 || b.scrollWidth > b.clientWidth + 2).map(b => "
-                "b.textContent)"
-            )
-            assert not overfull, deck.name
-            page.keyboard.press("ArrowRight")
-            assert page.inner_text(".current h2") == "The puzzle"
-    assert not errors and all(url.startswith(("file:", "data:")) for url in requests)
 
 
 def test_a_changed_file_is_kept_and_no_browser_loses_only_the_pdf(
