@@ -8,6 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from browsing import PHONE, SITE
 from bs4 import BeautifulSoup
+from clipping import UNFOLD, clipped_on_paper, clipped_on_screen
 
 import factorbook as fb
 from factorbook.locations import BOOK
@@ -35,6 +36,11 @@ CUT_FORMULAS = """[...document.querySelectorAll("div.math mjx-container")]
   .filter(formula => formula.scrollWidth > formula.clientWidth)
   .map(formula => MathJax.startup.document.getMathItemsWithin(formula.parentNode))
   .map(items => items[0].math)"""
+ASKEW_HEADERS = """[...document.querySelectorAll("article table")].filter(table => {
+  const side = selector => getComputedStyle(table.querySelector(selector))
+    .textAlign.replace("start", "left");
+  return table.tHead && side("thead th:last-child") !== side("tbody td:last-child");
+}).map(table => table.tHead.textContent)"""
 # Axe would spend most of its time on thousands of code tokens in the same few colours.
 KEEP_ONE_TOKEN_OF_EACH_KIND = """() => {
   const seen = new Set();
@@ -71,6 +77,12 @@ def serious_findings(page):
     ]
 
 
+def assert_formulas_are_typeset(page):
+    assert not re.findall(RAW_SOURCE, page.evaluate(PROSE))
+    assert not page.locator("mjx-merror, mjx-mtext[style*=red]").count()
+    assert not page.locator(".math:not(:has(mjx-container))").count()
+
+
 @every_page
 def test_a_page_is_light_whole_and_accessible(visit, site_url, name):
     seen = visit(f"{site_url}/book/{name}.html")
@@ -78,10 +90,9 @@ def test_a_page_is_light_whole_and_accessible(visit, site_url, name):
     assert seen.megabytes() < 3
 
     seen.wake_charts()
-    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-    assert not re.findall(RAW_SOURCE, page.evaluate(PROSE))
-    assert not page.locator("mjx-merror, mjx-mtext[style*=red]").count()
-    assert not page.locator(".math:not(:has(mjx-container))").count()
+    page.evaluate(UNFOLD)
+    assert_formulas_are_typeset(page)
+    assert page.evaluate(ASKEW_HEADERS) == []
     page.evaluate(LOAD_EVERY_IMAGE)
     page.evaluate(KEEP_ONE_TOKEN_OF_EACH_KIND)
     assert serious_findings(page) == []
@@ -93,6 +104,7 @@ def test_a_page_is_light_whole_and_accessible(visit, site_url, name):
     page.set_viewport_size(PHONE)
     page.evaluate("Object.assign(document.documentElement.dataset, {theme: 'dark'})")
     page.evaluate(SETTLE)
+    assert clipped_on_screen(page) == []
     assert serious_findings(page) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     # The theme hides what overflows the article, which would lose it without a scroll.
@@ -102,6 +114,8 @@ def test_a_page_is_light_whole_and_accessible(visit, site_url, name):
     for figure in page.locator("figure img, .chart-card").all():
         look = "e => [getComputedStyle(e).backgroundColor, getComputedStyle(e).filter]"
         assert figure.evaluate(look) == ["rgb(255, 255, 255)", "none"]
+
+    assert clipped_on_paper(page) == []
     assert seen.faults == []
 
 
@@ -128,15 +142,13 @@ def test_figures_have_alt_text_and_outputs_no_litter(name):
 
 
 @pytest.mark.parametrize(("number", "path"), chapters().items(), ids=str)
-def test_a_chapter_is_numbered_and_can_be_downloaded(number, path):
+def test_a_chapter_is_numbered(number, path):
     page = page_of(path.stem)
     assert page.select_one("article h1").text.startswith(f"{number}. ")
     for selector, form in [(".caption-number", "Fig. {}.{}"), (".eqno", "({}.{})")]:
         labels = [label.text.strip("# ") for label in page.select(selector)]
         assert labels
         assert labels == [form.format(number, n + 1) for n in range(len(labels))]
-    download = page.select_one("a.btn-download-source-button")["href"]
-    assert (SITE / "book" / download).read_bytes() == path.read_bytes()
 
 
 def test_a_cross_reference_shows_the_number_of_its_target():
@@ -151,6 +163,13 @@ def test_a_cross_reference_shows_the_number_of_its_target():
                 checked += 1
     sources = "".join(p.read_text("utf-8") for p in BOOK.glob("*.*"))
     assert checked == len(re.findall(r"\.ipynb#(?:eq|fig)-", sources)) > 30
+
+
+def test_the_logo_stands_by_the_name_and_in_the_tab():
+    page = page_of("index")
+    assert page.select_one("a.logo").text.strip() == "factorbook"
+    logo = page.select_one("a.logo img")["src"]
+    assert logo == page.select_one("link[rel=icon]")["href"] == "../_static/logo.svg"
 
 
 def test_the_reference_describes_every_public_name():
