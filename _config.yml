@@ -41,8 +41,10 @@ sphinx:
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     html_static_path: [book/_static]
-    html_css_files: [book.css, charts.css, picker.css]
-    html_js_files: [charts.js, keyboard.js, picker.js]
+    html_css_files: [book.css, paper.css, charts.css, picker.css]
+    html_js_files: [charts.js, drawers.js, enlarging.js, paper.js, scrolling.js, picker.js]
+    html_logo: book/_static/logo.svg
+    html_favicon: book/_static/logo.svg
     html_context: {default_mode: auto}
     # Summaries download every page found, which a browser refuses to do from a folder.
     html_show_search_summary: false
@@ -50,6 +52,7 @@ sphinx:
     html_domain_indices: false
     html_theme_options:
       home_page_in_toc: true
+      logo: {text: factorbook}
       navbar_persistent: []
       use_download_button: true
       search_bar_text: Search this book
