@@ -104,7 +104,19 @@ def test_a_handout_has_a_page_for_each_slide(present, with_notes):
     page.locator(".pdf-page").first.wait_for()
     pages = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True))).pages
     assert len(pages) == n_slides * (1 + with_notes)
-    assert ("Out of a million" in "".join(p.extract_text() for p in pages)) == with_notes
+    assert (
+        "Out of a million" in "".join(p.extract_text() for p in pages)
+    ) == with_notes
+
+
+def test_plain_printing_keeps_every_figure_and_line_of_code(present):
+    page, n_slides = present(6)
+    assert len(PdfReader(io.BytesIO(page.pdf())).pages) == n_slides
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 720, "height": 1000})
+    lost = """selector => [...document.querySelectorAll(selector)]
+      .filter(e => e.scrollWidth > e.clientWidth || e.clientHeight < 20).length"""
+    assert page.evaluate(lost, "pre, figure > img:not([hidden])") == 0
 
 
 @pytest.mark.parametrize(
