@@ -17,6 +17,16 @@
     return Object.assign(document.createElement(tag), { className });
   }
 
+  // A slider's position need not be its value: the prevalence moves in uneven steps.
+  function showReading(slider, view) {
+    const reading = element("span", "reading");
+    const show = (_, value) => slider.setAttribute("aria-valuetext", (reading.textContent = value));
+    reading.setAttribute("aria-hidden", true);
+    slider.after(reading);
+    view.addSignalListener(slider.dataset.reading, show);
+    show(null, view.signal(slider.dataset.reading));
+  }
+
   async function bringToLife(figure) {
     await loadVega();
     const still = figure.querySelector("img");
@@ -41,6 +51,7 @@
       view?.finalize();
       controls.replaceChildren();
       ({ view } = await vegaEmbed(picture, { ...spec, columns }, { bind: controls }));
+      for (const slider of controls.querySelectorAll("[data-reading]")) showReading(slider, view);
     }
     await draw();
     still.hidden = true;

@@ -3,6 +3,10 @@
   const here = document.currentScript.src;
   const [N_FILMS, N_REASONS, LEAST_SHARE] = [10, 2, 0.5]; // as in film_picker.py
   const [N_OFFERS, N_MATCHES] = [5, 8];
+  const NUMERALS = [
+    "2 ii two", "3 iii three", "4 iv four", "5 v five", "6 vi six", "7 vii seven",
+    "8 viii eight", "9 ix nine", "10 ten", "11 eleven", "12 twelve", "13 thirteen",
+  ];
 
   // A child that is a string becomes text, so no title is ever read as HTML.
   function element(tag, attributes, ...children) {
@@ -41,21 +45,34 @@
 
   // Without case, accents or punctuation, so that "leon" finds Léon.
   function plain(text) {
-    const letters = text.normalize("NFKD").toLowerCase().replace(/[^\p{L}\p{N}\s]/gu, "");
-    return letters.trim().replace(/\s+/g, " ");
+    const letters = text.replace(/['‘’ʼ`´]/g, "").normalize("NFKD").replace(/\p{M}/gu, "");
+    return letters.toLowerCase().replaceAll("&", " and ").replace(/[^\p{L}\p{N}]+/gu, " ").trim();
   }
 
-  // The films that have every word: whole titles, then starts of words, then the rest.
+  // A title's words, and after a bar the other ways to write its numbers.
+  function spell(title) {
+    const words = plain(title).split(" ");
+    const numerals = NUMERALS.filter((all) => all.split(" ").some((one) => words.includes(one)));
+    return ` ${words.join(" ")} | ${numerals.join(" ")} `;
+  }
+
+  // The rule of title_search.py: whole titles, whole words, starts of words, the rest.
   function search(titles, typed) {
     const wanted = plain(typed);
-    const [whole, starts, rest] = [[], [], []];
-    for (const [film, title] of titles.entries()) {
-      const spelling = plain(title);
-      if (!wanted || !wanted.split(" ").every((word) => spelling.includes(word))) continue;
-      if (spelling.replace(/ \d{4}$/, "") === wanted) whole.push(film);
-      else (` ${spelling}`.includes(` ${wanted}`) ? starts : rest).push(film);
-    }
-    return [...whole, ...starts, ...rest];
+    if (!wanted) return [];
+    const withGaps = (word) => [...word].join(" ?"); // "spiderman" finds Spider-Man
+    const whole = `${withGaps(wanted.replaceAll(" ", ""))} (\\d{4} )?[|]`;
+    const eachWord = (pattern) => wanted.replace(/^the /, "").split(" ").map(pattern).join("");
+    const fits = [
+      ` ${whole}`,
+      ` (the|an?) ${whole}`,
+      eachWord((word) => `(?=.* ${withGaps(word)} )`),
+      eachWord((word) => `(?=.* ${withGaps(word)})`),
+      eachWord((word) => `(?=.*${word})`),
+    ].map((pattern) => new RegExp(`^${pattern}`, "u"));
+    const lines = titles.map(spell);
+    const films = [...titles.keys()];
+    return [...new Set(fits.flatMap((fit) => films.filter((film) => fit.test(lines[film]))))];
   }
 
   function searchBox(id, titles, isPicked, add) {

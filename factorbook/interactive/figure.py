@@ -1,5 +1,6 @@
 """Two panels and their controls, shown as a chart with a still picture behind it."""
 
+import json
 from base64 import b64encode
 from typing import Any
 
@@ -13,6 +14,8 @@ MIME_TYPE = "application/vnd.vegalite.v5+json"
 SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 VEGA_LITE = "5.21"
 WIDTH, HEIGHT = 270, 220  # of one panel, which must fit a phone
+LINE_HEIGHT = 16  # of a heading
+STILL_IN_A_NOTEBOOK = "*This is a still picture. Run this cell again for its controls.*"
 OWN_LEGENDS: Any = dict.fromkeys(
     ["color", "fill", "shape", "strokeDash"], "independent"
 )
@@ -61,9 +64,14 @@ class Figure:
             "config": CONFIG,
             "usermeta": {
                 "factorbook": True,
-                "embedOptions": {"renderer": "svg", "actions": False},
+                # JupyterLab's dark theme would put our black words on dark grey.
+                "embedOptions": {"renderer": "svg", "actions": False, "theme": None},
             },
         }
+        if parameters:
+            self.spec["params"] = [
+                part for whole in self.spec["params"] for part in _for_jupyterlab(whole)
+            ]
 
     def still(self) -> bytes:
         """Return a PNG of the figure, with its controls at their defaults.
@@ -75,10 +83,40 @@ class Figure:
         return vl_convert.vegalite_to_png(self.spec, VEGA_LITE, scale=1.25)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return {MIME_TYPE: self.spec, "image/png": b64encode(self.still()).decode()}
+        still = b64encode(self.still()).decode()
+        # In a notebook that it does not trust, JupyterLab falls back on the Markdown.
+        picture = f"![{self!r}](data:image/png;base64,{still})"
+        return {
+            MIME_TYPE: self.spec,
+            "image/png": still,
+            "text/markdown": f"{picture}\n\n{STILL_IN_A_NOTEBOOK}",
+        }
 
     def __repr__(self) -> str:
         return "A figure with controls"
+
+
+def _for_jupyterlab(parameter: dict[str, Any]) -> list[dict[str, Any]]:
+    """Widen a slider, which at a browser's 129 pixels would skip values.
+
+    JupyterLab takes no style sheet from a chart. Vega does pass attributes on to an
+    input of a type that it does not know, and to a browser "Range" is "range".
+    Such an input gives text, and shows no number: `charts.js` adds the `data-reading`.
+    """
+    name, control = parameter["name"], parameter.get("bind", {})
+    if control.get("input") != "range" or not {"min", "max", "step"} <= set(control):
+        return [parameter]
+    n_steps = round((control["max"] - control["min"]) / control["step"])
+    attributes = {
+        "input": "Range",
+        "style": f"width: {max(n_steps + 20, 420)}px; vertical-align: middle",
+        "data-reading": name,
+        "data-lm-suppress-shortcuts": "true",  # or the arrow keys would change cell
+    }
+    return [
+        parameter | {"name": f"{name}_slider", "bind": control | attributes},
+        {"name": name, "expr": f"toNumber({name}_slider)"},
+    ]
 
 
 def slider(
@@ -114,6 +152,18 @@ def source(expression: object) -> str:
     return str(expression)
 
 
+def replaced(text: str, pattern: str, replacement: str) -> str:
+    """An expression for `text` with every match of a JavaScript pattern replaced."""
+    quoted = [json.dumps(part, ensure_ascii=False) for part in (pattern, replacement)]
+    return f"replace({text}, regexp({quoted[0]}, 'gmu'), {quoted[1]})"
+
+
+def wrapped(text: str, n_letters: int) -> str:
+    """An expression for `text` as an array of lines, broken between words."""
+    lines = replaced(text, f"(.{{1,{n_letters}}})( |$)", "$1\n")
+    return f"split(trim({lines}), '\\n')"
+
+
 def derived(**expressions: object) -> list[alt.Parameter]:
     """Values that follow the controls."""
     return [alt.param(name, expr=source(e)) for name, e in expressions.items()]
@@ -130,7 +180,7 @@ def heading(headline: str, *details: str) -> Any:
     """The lines above a panel, each an expression. The first is bold."""
     lines = [
         rows(1, line=line)
-        .mark_text(align="left", x=0, y=16 * n - 48, limit=WIDTH + 10, aria=True)
+        .mark_text(align="left", x=0, y=LINE_HEIGHT * (n - 3), aria=True)
         .encode(text="line:N", description="line:N")
         for n, line in enumerate([headline, *details])
     ]

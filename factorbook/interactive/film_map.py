@@ -1,6 +1,5 @@
 """Chapter 12: a map of films, with each one's neighbours and its uncertainty."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,18 +9,23 @@ from scipy import stats
 
 from factorbook.arrays import Floats
 from factorbook.interactive.figure import (
-    WIDTH,
+    HEIGHT,
+    LINE_HEIGHT,
     Figure,
     derived,
     fixed,
     heading,
     numbers,
     rows,
+    wrapped,
 )
+from factorbook.interactive.title_search import title_search
 from factorbook.plots import BLUE, RED, SKY
 
 # A two-dimensional Normal has 90% of its mass within this many standard deviations.
 RADIUS = float(np.sqrt(stats.chi2(2).ppf(0.9)))
+N_OFFERS = 3
+LINE, BOLD_LINE = 46, 34  # the letters that fit across a panel
 
 
 def film_map(
@@ -32,7 +36,11 @@ def film_map(
     search: str,
     n_neighbours: int = 6,
 ) -> Figure:
-    """Draw every film, and pick out the first whose title contains the search.
+    """Draw every film, and pick out the one whose title best fits the search.
+
+    Case, accents, punctuation, spacing and the order of words do not matter. A whole
+    title comes first, and a tie goes to the earlier film. A click on another match, a
+    neighbour or a dot picks that film.
 
     The ring round a film holds 90% of a Normal that has the mean and the covariance
     of its draws.
@@ -67,15 +75,15 @@ def film_map(
     parameters = [
         alt.param("search", search, bind=box),
         alt.param("titles", list(titles)),
-        alt.param("spellings", "\n".join(map(_spellings, titles))),
         numbers("counts", counts),
         numbers("places", places, 3),
         numbers("rings", rings[:, [0, 1, 1], [0, 0, 1]], 3),
         numbers("nearest", nearest),
         numbers("likeness", np.take_along_axis(alike, nearest, axis=1), 2),
+        *title_search(titles),
         *derived(
-            found="indexof(spellings, lower(trim(search)))",
-            film="length(split(slice(spellings, 0, max(found, 0)), '\\n')) - 1",
+            found="length(matches) > 0 || !trim(search)",
+            film="max(indexof(lines, matches[0]), 0)",
         ),
     ]
     neighbours = rows(
@@ -84,17 +92,17 @@ def film_map(
         x="places[datum.other][0]",
         y="places[datum.other][1]",
         number="datum.i + 1",
-    ).transform_filter("found >= 0")
-    return Figure(
+        title="titles[datum.other]",
+    ).transform_filter("found")
+    figure = Figure(
         [_map(places, neighbours), _list(neighbours, nearest.shape[1])],
         parameters,
     )
-
-
-def _spellings(title: str) -> str:
-    """So that "amelie" finds Amélie."""
-    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
-    return "\t".join(dict.fromkeys([title, plain])).lower()
+    # Altair has no word for these two, but Vega-Lite hands them on to Vega.
+    typed = figure.spec["params"][0]
+    typed["on"] = [{"events": "click", "update": "datum && datum.title || search"}]
+    typed["bind"]["style"] = "width: 420px"
+    return figure
 
 
 def _map(places: Floats, neighbours: alt.Chart) -> Any:
@@ -112,13 +120,13 @@ def _map(places: Floats, neighbours: alt.Chart) -> Any:
         x="places[film][0] + rings[film][0] * cos(datum.angle)",
         y="places[film][1] + rings[film][1] * cos(datum.angle)"
         " + rings[film][2] * sin(datum.angle)",
-    ).transform_filter("found >= 0")
-    chosen = films.transform_filter("found >= 0 && datum.i == film")
-    title = heading(
-        "found < 0 ? 'No title on the map has those letters' : titles[film]",
-        f"found < 0 ? 'It has the {len(places):,} most-rated films.'"
-        " : counts[film] + ' ratings'",
-        "found < 0 ? ' ' : 'ring: where it lies, with 90% probability'",
+    ).transform_filter("found")
+    chosen = films.transform_filter("found && datum.i == film")
+    details = heading(
+        "' '",
+        "found ? counts[film] + ' ratings'"
+        f" : 'It has the {len(places):,} most-rated films.'",
+        "found ? 'ring: where it lies, with 90% probability' : ' '",
     )
     return alt.layer(
         films.mark_circle(color=SKY, size=16, opacity=0.6).encode(
@@ -129,13 +137,72 @@ def _map(places: Floats, neighbours: alt.Chart) -> Any:
         chosen.mark_point(
             color=RED, shape="diamond", filled=True, size=130, opacity=1
         ).encode(*axes),
-        title,
+        _name(),
+        details,
+        _offers(),
     )
+
+
+def _name() -> Any:
+    """The chosen title. A long one grows upwards, into a line that is kept for it."""
+    name = rows(
+        1,
+        name="found ? titles[film] : 'No title on the map has those letters'",
+        lines=wrapped("datum.name", BOLD_LINE),
+    ).mark_text(
+        align="left",
+        x=0,
+        y=alt.expr(f"-{LINE_HEIGHT} * (2 + length(datum.lines))"),
+        lineHeight=LINE_HEIGHT,
+        fontSize=14,
+        fontWeight="bold",
+        aria=True,
+    )
+    return name.encode(text="lines:N", description="name:N") + _room(-4 * LINE_HEIGHT)
+
+
+def _offers() -> Any:
+    """The next best matches, under the map."""
+    top, spacing = HEIGHT + 56, 28
+    label = rows(
+        1,
+        label=f"length(matches) > {N_OFFERS + 1}"
+        f" ? 'Other matches ({N_OFFERS} of ' + (length(matches) - 1) + '):'"
+        " : 'Other matches:'",
+    ).transform_filter("length(matches) > 1")
+    offers = (
+        rows(N_OFFERS)
+        .transform_filter("datum.i + 1 < length(matches)")
+        .transform_calculate(
+            title="titles[indexof(lines, matches[datum.i + 1])]",
+            lines=wrapped("datum.title", LINE),
+        )
+    )
+    return alt.layer(
+        label.mark_text(align="left", x=0, y=top, aria=True).encode(
+            text="label:N", description="label:N"
+        ),
+        offers.mark_text(
+            align="left",
+            x=0,
+            y=alt.expr(f"{top + 20} + {spacing} * datum.i"),
+            lineHeight=12,
+            color=BLUE,
+            cursor="pointer",
+            aria=True,
+        ).encode(text="lines:N", description="title:N"),
+        _room(top + 4 + spacing * N_OFFERS),
+    )
+
+
+def _room(y: int) -> Any:
+    """Nothing to see. It keeps the figure's height steady as the reader types."""
+    return rows(1).mark_text(x=0, y=y, text=".", opacity=0)
 
 
 def _list(neighbours: alt.Chart, n_neighbours: int) -> Any:
     lines = neighbours.transform_calculate(
-        title="titles[datum.other]", correlation="likeness[film][datum.i]"
+        lines=wrapped("datum.title", LINE), correlation="likeness[film][datum.i]"
     ).encode(
         alt.Y("number:O", axis=None).scale(domain=list(range(1, n_neighbours + 1)))
     )
@@ -145,11 +212,16 @@ def _list(neighbours: alt.Chart, n_neighbours: int) -> Any:
         "'judged in all directions (dark dots on the map)'",
     )
     return alt.layer(
-        lines.mark_bar(color=BLUE, height=7, yOffset=9).encode(
+        lines.mark_bar(color=BLUE, height=6, yOffset=12).encode(
             alt.X("correlation:Q", scale=fixed(0, 1), title="correlation of tastes")
         ),
         lines.mark_text(
-            align="left", x=0, dy=-4, fontSize=12, limit=WIDTH, aria=True
-        ).encode(text="title:N", description="title:N"),
+            align="left",
+            x=0,
+            dy=alt.expr("14 - 12 * length(datum.lines)"),
+            lineHeight=12,
+            cursor="pointer",
+            aria=True,
+        ).encode(text="lines:N", description="title:N"),
         title,
     )

@@ -12,13 +12,19 @@ from factorbook.interactive.figure import (
     derived,
     fixed,
     heading,
+    numbers,
     rows,
     slider,
 )
 from factorbook.plots import BLUE, RED
 
 SCREENED = 100_000
-MOST_REACTIVE = 3000  # at the ends of the sliders
+MOST_DOTS = 3000  # with more people than this, a dot stands for ten
+# The prevalences on the slider, per 10,000. Even steps could not span them.
+STOPS = [
+    0.1, 0.2, 0.5, *range(1, 30), *range(30, 100, 5), *range(100, 500, 50),
+    *range(500, 1001, 100),
+]  # fmt: skip
 
 
 def screening(
@@ -49,9 +55,11 @@ def screening(
     >>> interactive.screening(posterior, 0.0003, 0.99, 0.001)
     A figure with controls
     """
+    start = round(prevalence * 1e4, 6)
+    stops = sorted({*STOPS, start})
     sliders = [
-        slider("cases", "prevalence, per 10,000", round(prevalence * 1e4), 1, 200),
-        slider("caught", "sensitivity, %", round(sensitivity * 100), 50, 100),
+        slider("stop", "prevalence, per 10,000", stops.index(start), 0, len(stops) - 1),
+        slider("caught", "sensitivity, %", round(sensitivity * 100, 1), 40, 100, 0.5),
         slider(
             "cleared",
             "specificity, %",
@@ -61,12 +69,15 @@ def screening(
             0.01,
         ),
     ]
-    prior, hit, false_hit = sliders[0] / 1e4, sliders[1] / 100, 1 - sliders[2] / 100
+    (cases,) = derived(cases="stops[stop]")
+    prior, hit, false_hit = cases / 1e4, sliders[1] / 100, 1 - sliders[2] / 100
     values = derived(
         answer=posterior(prior, hit, false_hit),
         n_true=alt.expr.round(SCREENED * prior * hit),
         n_false=alt.expr.round(SCREENED * (1 - prior) * false_hit),
-        across=f"ceil(sqrt(max(n_true + n_false, 150) * {WIDTH / HEIGHT})) + 1",
+        per_dot=f"n_true + n_false > {MOST_DOTS} ? 10 : 1",
+        n_dots="round((n_true + n_false) / per_dot)",
+        across=f"ceil(sqrt(max(n_dots, 150) * {WIDTH / HEIGHT})) + 1",
         gap=f"{WIDTH} / across",
     )
     curve = rows(
@@ -74,24 +85,29 @@ def screening(
         prevalence="pow(10, datum.i / 25 - 5)",
         posterior=posterior(alt.datum.prevalence, hit, false_hit),
     )
-    return Figure([_people(), _posterior(curve, prior)], [*sliders, *values])
+    figure = Figure(
+        [_people(), _posterior(curve, prior)],
+        [*sliders, numbers("stops", stops, 6), cases, *values],
+    )
+    figure.spec["params"][0]["bind"]["data-reading"] = "cases"
+    return figure
 
 
 def _people() -> Any:
     kinds = ["infected", "not infected"]
     title = heading(
         "format(n_true + n_false, ',') + ' reactive screens'",
-        f"'among {SCREENED:,} people tested:'",
+        f"'among {SCREENED:,} people tested' + (per_dot > 1 ? ', ten to a dot:' : ':')",
         "format(n_true, ',') + ' infected and ' + format(n_false, ',') + ' not'",
     )
     return (
         rows(
-            MOST_REACTIVE,
+            MOST_DOTS,
             x="(datum.i % across + 0.5) * gap",
             y="(floor(datum.i / across) + 0.5) * gap",
-            kind=f"{kinds}[datum.i < n_true ? 0 : 1]",
+            kind=f"{kinds}[datum.i < round(n_true / per_dot) ? 0 : 1]",
         )
-        .transform_filter("datum.i < n_true + n_false")
+        .transform_filter("datum.i < n_dots")
         .mark_point(size=alt.expr("0.45 * gap * gap"), opacity=1, strokeWidth=1)
         .encode(
             alt.X("x:Q", scale=None, axis=None),
@@ -112,7 +128,8 @@ def _posterior(curve: alt.Chart, prior: object) -> Any:
     here = rows(1, prevalence=prior, posterior="answer")
     title = heading(
         "'P(infected | reactive screen) = ' + format(answer, '.3f')",
-        "'prevalence ' + cases + ' in 10,000,'",
+        "'prevalence ' + format(cases, ',') + ' in 10,000,'"
+        " + ' or 1 in ' + format(1e4 / cases, ',.0f') + ','",
         "'sensitivity ' + caught + '%, specificity ' + cleared + '%'",
     )
     return alt.layer(

@@ -14,6 +14,7 @@ from factorbook.interactive.figure import (
     heading,
     numbers,
     rows,
+    wrapped,
 )
 from factorbook.plots import BLUE, GREY, ORANGE, PURPLE, RED
 
@@ -97,7 +98,12 @@ def _waterfall(rank: int) -> Any:
 
 
 def _factors(rank: int, reach: float) -> Any:
-    title = heading("'Their factors'", "'user ' + user_names[user]", "film_names[film]")
+    film = wrapped("film_names[film]", 44)
+    title = heading(
+        "'Their factors: user ' + user_names[user]",
+        f"{film}[0]",
+        f"join(slice({film}, 1), ' ')",
+    )
     whose = ["user", "film"]
     return (
         rows(

@@ -11,6 +11,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from browsing import LAPTOP, PHONE, SITE
 from playwright.sync_api import expect
+from typed_titles import TITLES, TYPED
 
 from factorbook.interactive.film_picker import MIME_TYPE
 
@@ -145,6 +146,26 @@ def test_the_search_ignores_case_accents_and_punctuation(picker):
         card.get_by_role("combobox").fill(typed)
         expect(card.get_by_role("status")).to_contain_text(notice)
         expect(card.get_by_role("option")).to_have_count(0)
+
+
+def test_titles_are_found_as_on_the_map(picker):
+    card = picker()
+    content = {"titles": TITLES, "picks": [], "ranking": []}
+
+    def restock(route):
+        page = re.sub(
+            r'(?<=class="picker">)[^<]+',
+            lambda _: json.dumps(content | {"file": weights_file}),
+            route.fetch().text(),
+        )
+        route.fulfill(body=page, content_type="text/html")
+
+    weights_file = next(SITE.glob("_static/weights-*.js")).name
+    card.page.route("**/index.html", restock)
+    card.page.reload()
+    for typed, found in TYPED.items():
+        card.get_by_role("combobox").fill(typed)
+        expect(card.get_by_role("option")).to_have_text(found)
 
 
 def test_a_title_stays_text(picker):

@@ -32,10 +32,19 @@ class ChartRenderer:
     def handle_mime(renderer: Any, data: Any, inline: bool) -> list[nodes.raw] | None:
         if data.mime_type == "application/vnd.factorbook.picker+json":
             return [_picker(**data.content)]
+        if data.mime_type == "text/markdown" and _is_for_notebooks(data.string):
+            return []
         is_chart = data.mime_type.startswith("application/vnd.vegalite")
         if not is_chart or "factorbook" not in data.content.get("usermeta", {}):
             return None
         return [_beside_still("chart", data.content, STILL_NOTE)]
+
+
+def _is_for_notebooks(markdown: str) -> bool:
+    # Not at the top, which every project's MyST-NB would wait for.
+    from factorbook.interactive.figure import STILL_IN_A_NOTEBOOK
+
+    return markdown.endswith(STILL_IN_A_NOTEBOOK)
 
 
 def _beside_still(kind: str, content: dict[str, Any], note: str) -> nodes.raw:
@@ -61,6 +70,7 @@ def setup(app: Sphinx) -> None:
     app.connect("env-get-updated", lambda app, _: [app.config.root_doc])
     app.connect("doctree-resolved", _borrow_figures)
     app.connect("doctree-resolved", _write_files)
+    app.connect("html-page-context", _drop_idle_scripts, priority=900)
     app.connect("build-finished", _write_vega)
 
 
@@ -99,6 +109,19 @@ def _write_files(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             path = Path(app.outdir, "_static", name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, "utf-8")
+
+
+def _drop_idle_scripts(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any
+) -> None:
+    idle = [
+        f"_static/{script}"
+        for script, kind in [("charts.js", "chart"), ("picker.js", "picker")]
+        if f'json" class="{kind}"' not in context.get("body", "")
+    ]
+    context["script_files"] = [
+        script for script in context["script_files"] if script.filename not in idle
+    ]
 
 
 def _write_vega(app: Sphinx, error: Exception | None) -> None:
