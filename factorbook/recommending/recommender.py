@@ -67,8 +67,8 @@ class Recommender(Model):
         False if the lists go by popularity.
     settings_ : dict
     held_out_ndcg_ : dict
-        NDCG@30 of the "blend" and of "popularity", on the rows that settled them. It
-        is empty if there were too few rows to hold any out.
+        `NDCG@30` of the "blend" and of "popularity", on the rows that settled them.
+        It is empty if there were too few rows to hold any out.
     users_, items_ : Vocabulary
 
     References

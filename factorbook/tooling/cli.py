@@ -58,7 +58,10 @@ def _parser() -> Parser:
         help="where your copies go (default: %(default)s)",
     )  # fmt: skip
     lab.add_argument(
-        "for_jupyter", nargs="*", metavar="FLAG", help="after DIR and --, for JupyterLab"
+        "for_jupyter",
+        nargs="*",
+        metavar="FLAG",
+        help="after DIR and --, for JupyterLab",
     )
 
     report = command(

@@ -1,5 +1,4 @@
 import asyncio
-import io
 import os
 import sys
 import threading
@@ -9,10 +8,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from browsing import SITE, Visit
 from playwright.sync_api import sync_playwright
-from pypdf import PdfReader
 
 from factorbook.tooling.browser import find_browser
-from factorbook.tooling.course.printing import print_book
 
 SUB_PATH = "/courses/factorbook"
 
@@ -55,18 +52,6 @@ def playwright():
 @pytest.fixture(scope="module")
 def browser(playwright):
     return playwright.chromium.launch(executable_path=find_browser())
-
-
-@pytest.fixture(scope="session")
-def pdf():
-    if not SITE.is_dir():
-        pytest.skip("needs the site built by `make test`")
-    return print_book(SITE)
-
-
-@pytest.fixture(scope="session")
-def pdf_pages(pdf):
-    return [page.extract_text() for page in PdfReader(io.BytesIO(pdf)).pages]
 
 
 @pytest.fixture

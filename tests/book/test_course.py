@@ -4,31 +4,30 @@ import re
 from zipfile import ZipFile
 
 import pytest
-from bs4 import BeautifulSoup
+from browsing import SITE
+from leaks import letters, marks_of_solutions, solutions_and_the_rest
 
-from factorbook.locations import BOOK, ROOT
+from factorbook.locations import BOOK
 from factorbook.tooling.cli import main
 from factorbook.tooling.course import kit
-from factorbook.tooling.course.exercises import read_notebook, tags_of
 
-BUILD = ROOT / "_build"
 pytestmark = pytest.mark.skipif(
-    not (BUILD / "html").is_dir(), reason="needs the site built by `make test`"
+    not SITE.is_dir(), reason="needs the site built by `make test`"
 )
 
 
 def write_course(out, *flags):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kit, "build_site", lambda _: BUILD / "html" / "index.html")
+        patch.setattr(kit, "build_site", lambda _: SITE / "index.html")
         assert main(["course", str(out), *map(str, flags)]) == 0
     return out
 
 
 @pytest.fixture(scope="module")
-def course(tmp_path_factory, pdf):
+def course(tmp_path_factory):
     out = tmp_path_factory.mktemp("course")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kit, "print_book", lambda _: pdf)
+        patch.setattr(kit, "print_book", lambda _: b"tested in test_pdf.py")
         write_course(out, "--site", "--private", BOOK / "private_example")
     for path in list(out.glob("site/get/*")):
         with ZipFile(path) as archive:
@@ -36,34 +35,21 @@ def course(tmp_path_factory, pdf):
     return out
 
 
-def letters(text):
-    return re.sub(r"[^a-z]", "", text.lower().replace("\\n", ""))
+def test_no_solution_is_in_anything_for_students(course):
+    (solutions, _), marks = solutions_and_the_rest(), marks_of_solutions()
 
-
-def solutions_and_the_rest():
-    cells = [c for path in BOOK.rglob("*.ipynb") for c in read_notebook(path).cells]
-    solutions = [c.source for c in cells if "solution" in tags_of(c)]
-    rest = [c.source for c in cells if "solution" not in tags_of(c)]
-    rest += [path.read_text("utf-8") for path in BOOK.glob("*.md")]
-    reference = (BUILD / "html" / "book" / "reference.html").read_text("utf-8")
-    return solutions, " ".join([*rest, BeautifulSoup(reference, "html.parser").text])
-
-
-def test_no_solution_is_in_anything_for_students(course, pdf_pages):
-    solutions, rest = solutions_and_the_rest()
-    # Each solution's longest stretch of plain words is the same in every format.
-    marks = [letters(max(re.findall(r"[A-Za-z ,.]+", s), key=len)) for s in solutions]
-    marks = [mark for mark in marks if mark not in letters(rest)]
-    assert len(marks) > 0.95 * len(solutions)
-
-    def found_in(folder, *more):
-        paths = [p for p in folder.rglob("*") if p.suffix in (".html", ".ipynb", ".md", ".js")]
+    def found_in(folder):
+        paths = [
+            p
+            for p in folder.rglob("*")
+            if p.suffix in (".html", ".ipynb", ".md", ".js")
+        ]
         texts = [re.sub(r'"data:[^"]+"', "", p.read_text("utf-8")) for p in paths]
-        text = letters(" ".join([*texts, *more]))
+        text = letters(" ".join(texts))
         return [mark for mark in marks if mark in text]
 
-    assert len(found_in(BUILD / "html" / "book")) > 0.9 * len(marks)
-    assert found_in(course / "site", *pdf_pages) == []
+    assert len(found_in(SITE / "book")) > 0.9 * len(marks)
+    assert found_in(course / "site") == []
     assert found_in(course / "notebooks") == found_in(course / "unpacked") == []
     # The slides reveal the answers to the concept questions, and no exercise's.
     answers = letters("".join(s for s in solutions if "**Right.**" in s))
@@ -79,10 +65,10 @@ def test_nothing_for_students_holds_or_links_to_the_instructors_guide(course):
         assert "teaching.html" not in text and "Likely misconceptions" not in text, path
 
 
-def test_the_ratings_terms_go_with_every_part_of_the_kit(course, pdf_pages):
+def test_the_ratings_terms_go_with_every_part_of_the_kit(course):
     terms = (course / "data-terms.md").read_text("utf-8")
     landing = (course / "site" / "book" / "index.html").read_text("utf-8")
-    for text in (terms, landing, " ".join(pdf_pages)):
+    for text in (terms, landing):
         assert letters("only under these same conditions") in letters(text)
 
 

@@ -7,7 +7,10 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
+import factorbook as fb
 from factorbook.locations import BOOK, ROOT
+from factorbook.prose import GAP
+from factorbook.tooling.course.copies import student_copy
 
 NBMAKE = ROOT / ".nbmake"
 PAGES = ROOT / "_build" / "html" / "book"
@@ -25,8 +28,15 @@ pytestmark = [
 ]
 
 
-def code_cells(path):
-    return [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+def code_cells(path, prose=False):
+    """The chapter's own cells, or those that print its text in the students' copy."""
+    return [
+        cell
+        for cell in nbformat.read(path, 4).cells
+        if cell.cell_type == "code"
+        and cell.id != "colab"
+        and ("fb.Prose(" in cell.source) == prose
+    ]
 
 
 def article(name):
@@ -62,6 +72,19 @@ def test_two_runs_give_the_same_numbers_and_figures(name):
                 assert b64decode(output.data["image/png"]) in figures, cell.source
             else:
                 assert "".join(shown_text(output).split()) in text, cell.source
+
+
+def test_the_students_text_has_the_sites_numbers(name):
+    ran = code_cells(NBMAKE / f"{name}.ipynb", prose=True)
+    unrun = nbformat.reads(student_copy(BOOK / f"{name}.ipynb").decode(), 4).cells
+    with_gaps = {c.id: c.outputs[0].data for c in unrun if c.get("outputs")}
+    numbers = [span.text for span in article(name).select("span.output")]
+    assert ran
+    for cell in ran:
+        text = with_gaps[cell.id]["text/markdown"]
+        expected = fb.Prose(text, [numbers.pop(0) for _ in range(text.count(GAP))])
+        assert cell.outputs[0].data["text/plain"] == repr(expected)
+    assert not numbers
 
 
 def test_stderr_holds_only_the_expected_logs(name):

@@ -6,14 +6,24 @@ from itertools import pairwise
 
 import pytest
 from browsing import SITE
+from leaks import letters, marks_of_solutions
 from pypdf import PdfReader
 
 from factorbook.tooling.course.exercises import chapters
 from factorbook.tooling.course.pages import article_of
+from factorbook.tooling.course.printing import print_book
 
 
-def letters(text):
-    return re.sub(r"[^a-z]", "", text.lower())
+@pytest.fixture(scope="module")
+def pdf():
+    if not SITE.is_dir():
+        pytest.skip("needs the site built by `make test`")
+    return print_book(SITE)
+
+
+@pytest.fixture(scope="module")
+def pdf_pages(pdf):
+    return [page.extract_text() for page in PdfReader(io.BytesIO(pdf)).pages]
 
 
 def contents(pdf_pages):
@@ -72,6 +82,12 @@ def test_the_instructors_guide_is_left_out(pdf_pages):
     assert len(long_ones) > 10
     assert not [text for text in long_ones if text in book]
     assert letters("guide for instructors") in book
+
+
+def test_it_has_the_ratings_terms_and_no_solution(pdf_pages):
+    book = letters(" ".join(pdf_pages))
+    assert letters("only under these same conditions") in book
+    assert not [mark for mark in marks_of_solutions() if mark in book]
 
 
 def test_every_link_leads_to_a_page_or_to_the_web(pdf):

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from factorbook.tooling.browser import find_browser
+from factorbook.tooling.course.exercises import GUIDE
 from factorbook.tooling.course.pages import MATHJAX, article_of, page_names
 from factorbook.web_pages import TEMPLATES
 
-INSTRUCTORS_GUIDE = "teaching"
 # To keep a longer cell whole could leave a third of a page empty.
 MOST_LINES_KEPT_TOGETHER = 20
 
@@ -26,7 +26,7 @@ def print_book(site: Path) -> bytes:
         ) from error
 
     html = TEMPLATES.get_template("tooling/course/print.html").render(
-        pages=[_page(site, name) for name in page_names() if name != INSTRUCTORS_GUIDE],
+        pages=[_page(site, name) for name in page_names() if name != GUIDE.stem],
         code_colours=(site / "_static" / "pygments.css").read_text("utf-8"),
         logo=(site / "_static" / "logo.svg").read_text("utf-8"),
     )
@@ -62,8 +62,10 @@ def _page(site: Path, name: str) -> dict[str, Any]:
     for link in article.select("a[href]"):
         if found := re.fullmatch(r"(?:(\w+)\.html)?(?:#(.*))?", str(link["href"])):
             link["href"] = "#" + "-".join(filter(None, [found[1] or name, found[2]]))
-            if found[1] == INSTRUCTORS_GUIDE:
+            if found[1] == GUIDE.stem:
                 link.unwrap()
+        elif str(link["href"]).startswith("../"):  # one of the site's downloads
+            link.unwrap()
     for checker in article.select("div.cell.tag_check"):
         checker.decompose()
     for folded in article.select("details"):
