@@ -20,6 +20,11 @@ repository:
   url: ""
   branch: main
 
+# Set the site's own address, as https://OWNER.github.io/NAME, and each of the students'
+# notebooks gets a first cell that installs the book on Google Colab.
+html:
+  baseurl: ""
+
 sphinx:
   recursive_update: true
   extra_extensions:

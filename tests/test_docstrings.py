@@ -12,9 +12,9 @@ import pytest
 import factorbook as fb
 from factorbook.locations import BOOK
 from factorbook.models.base import RatingModel
-from factorbook.tooling.sphinx_extension.reference import INTERNAL, MARKER
+from factorbook.tooling.sphinx_extension.reference import INTERNAL, DOCUMENTED
 
-NAMES = " ".join(MARKER.findall((BOOK / "reference.md").read_text("utf-8"))).split()
+NAMES = " ".join(DOCUMENTED.findall((BOOK / "reference.md").read_text("utf-8"))).split()
 every_name = pytest.mark.parametrize("name", NAMES)
 
 

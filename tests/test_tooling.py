@@ -122,7 +122,7 @@ def test_an_address_gives_buttons_and_a_title_stays_text_in_a_chart(checkout):
     )
 
     def set_address(url):
-        changed = config.replace('url: ""', f'url: "{url}"')
+        changed = config.replace(' url: ""', f' url: "{url}"')
         (checkout / "_config.yml").write_text(changed, "utf-8")
 
     set_address("https://github.com/owner/name.git")
