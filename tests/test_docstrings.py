@@ -12,7 +12,8 @@ import pytest
 import factorbook as fb
 from factorbook.locations import BOOK
 from factorbook.models.base import RatingModel
-from factorbook.tooling.sphinx_extension.reference import INTERNAL, DOCUMENTED
+from factorbook.tooling.course.exercises import DOCUMENTED
+from factorbook.tooling.sphinx_extension.reference import INTERNAL
 
 NAMES = " ".join(DOCUMENTED.findall((BOOK / "reference.md").read_text("utf-8"))).split()
 every_name = pytest.mark.parametrize("name", NAMES)
