@@ -17,7 +17,9 @@ class Visit:
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("response", lambda response: self.responses.append(response))
         self.page.goto(url, wait_until="networkidle")
-        self.page.evaluate("window.MathJax?.startup?.promise")
+        # JupyterLab has a MathJax too, whose promise is never kept.
+        if self.page.locator(".bd-article").count():
+            self.page.evaluate("window.MathJax?.startup?.promise")
 
     def _is_outside(self, url):
         return urlsplit(url)[:2] != self.origin

@@ -5,8 +5,10 @@ FAULTS_OF_SLIDE = """async n => {
   Reveal.slide(n, 0, 99);
   const slide = Reveal.getCurrentSlide(), faults = [];
   const all = selector => [...slide.querySelectorAll(selector)];
-  while (all("script.chart").length > all(".chart-card svg").length)
+  const isWaiting = () => all("script.chart").length > all(".chart-card svg").length;
+  for (const end = Date.now() + 60000; isWaiting() && Date.now() < end; )
     await new Promise(requestAnimationFrame);
+  if (isWaiting()) faults.push("no chart");
   for (const box of all(".sheet, .column, .piece > pre, figure"))
     if (box.scrollHeight > box.clientHeight + 4 || box.scrollWidth > box.clientWidth+2)
       faults.push(`${box.className || box.tagName} overflows`);

@@ -23,7 +23,10 @@ def address(tmp_path_factory, site_url):
 
 
 def command(page, name):
-    page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
+    """Wait in this way, since `evaluate` has no time limit."""
+    start = "name => void jupyterapp.commands.execute(name).then(() => done = name)"
+    page.evaluate(start, name)
+    page.wait_for_function("name => window.done == name", arg=name, **PATIENT)
 
 
 def open_notebook(visit, address, name):
