@@ -180,6 +180,7 @@ def heading(headline: str, *details: str) -> Any:
     """The lines above a panel, each an expression. The first is bold."""
     lines = [
         rows(1, line=line)
+        .transform_filter("trim(datum.line)")  # a screen reader would stop at a blank
         .mark_text(align="left", x=0, y=LINE_HEIGHT * (n - 3), aria=True)
         .encode(text="line:N", description="line:N")
         for n, line in enumerate([headline, *details])

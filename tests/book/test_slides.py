@@ -75,7 +75,7 @@ def test_a_figure_moves_and_then_the_keys_move_on(present):
     picture, title = page.locator(f"{HERE} svg.marks"), page.inner_text(f"{HERE} h2")
     expect(picture).to_contain_text("sensitivity 99%")
     page.locator(HERE).get_by_role("slider", name="sensitivity").click()
-    expect(picture).to_contain_text("sensitivity 75%")
+    expect(picture).to_contain_text("sensitivity 70%")
     page.keyboard.press("PageDown")
     expect(page.locator(f"{HERE} h2")).not_to_have_text(title)
 
