@@ -40,5 +40,7 @@ def downloads(for_students: bool = False) -> Iterator[tuple[str, bytes]]:
 def _zipped(files: dict[str, bytes]) -> bytes:
     with ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, content in files.items():
-            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)
+            entry = ZipInfo(name)
+            entry.external_attr = 0o644 << 16  # or only its owner could read it
+            archive.writestr(entry, content, ZIP_DEFLATED)
     return buffer.getvalue()
