@@ -81,7 +81,9 @@ def test_the_copies_are_valid_and_the_same_each_time(copies):
 def test_any_text_survives_in_a_computed_cell(text, tmp_path):
     nbformat.write(new_notebook(cells=[new_markdown_cell(text)]), tmp_path / "a.ipynb")
     (cell,) = json.loads(student_copy(tmp_path / "a.ipynb"))["cells"]
-    assert repr(eval("".join(cell["source"]), {"fb": fb})) == EVAL.sub("1", text)
+    *imports, last = ast.parse("".join(cell["source"])).body
+    exec(ast.unparse(imports), notebook := {})
+    assert repr(eval(ast.unparse(last), notebook)) == EVAL.sub("1", text)
 
 
 @given(st.text("ab *_`$<>&[]()!#|\\~…", min_size=1).filter(str.strip))

@@ -28,6 +28,8 @@ LINK = re.compile(r"\[([^][]+)\]\((\w+)\.(?:ipynb|md)(?:#([\w-]+))?\)")
 DOWNLOAD = re.compile(r'<a href="\.\./[^>]+>(.+?)</a>')
 PROSE_CELL = """\
 # Run this cell to put your own numbers into the text below.
+import factorbook as fb
+
 fb.Prose(
     {text},
     [
