@@ -51,8 +51,6 @@ sphinx:
     html_logo: book/_static/logo.svg
     html_favicon: book/_static/logo.svg
     html_context: {default_mode: auto}
-    # Summaries download every page found, which a browser refuses to do from a folder.
-    html_show_search_summary: false
     html_use_index: false
     html_domain_indices: false
     html_theme_options:

@@ -20,9 +20,7 @@ from collections import defaultdict
 import matplotlib.pyplot as plt
 
 from factorbook.progress_bars import SWITCH
-from factorbook.tooling.course.exercises import chapters, read_notebook
-
-NUMBER = re.compile(r"\{eval\}`(.+?)`")
+from factorbook.tooling.course.exercises import EVAL, chapters, read_notebook
 
 
 class NoteFailures(ast.NodeTransformer):
@@ -52,8 +50,8 @@ def run(number: int, seed: int) -> tuple[list[str], dict[str, str]]:
                 exec(compile(ast.unparse(tree), f"cell {n}", "exec"), names)
             plt.close("all")
         else:
-            for m, found in enumerate(NUMBER.finditer(cell.source)):
-                words = NUMBER.sub("#", cell.source[: found.start()]).split()[-8:]
+            for m, found in enumerate(EVAL.finditer(cell.source)):
+                words = EVAL.sub("#", cell.source[: found.start()]).split()[-8:]
                 numbers[f"{n}.{m} {' '.join(words)}"] = str(eval(found[1], names))
     if "SEED" not in names:
         sys.exit(f"Chapter {number} sets no SEED.")

@@ -12,6 +12,7 @@ from secrets import token_hex
 import psutil
 
 FACTORBOOK = "from factorbook.tooling.cli import main; raise SystemExit(main())"
+PATIENT = {"timeout": 240_000}
 
 
 @contextmanager
@@ -33,23 +34,30 @@ def running_lab(folder, home):
     home.mkdir(exist_ok=True)
     (home / "jupyter_lab_config.json").write_text(json.dumps(settings))
     places = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR"], str(home))
-    command = psutil.Popen(
+    lab = psutil.Popen(
         [sys.executable, "-c", FACTORBOOK, "lab", folder, "--", f"--port={port}"],
         env=os.environ | places,
         stdin=subprocess.DEVNULL,
     )
     try:
         while not _listens(port):
-            assert command.poll() is None, "JupyterLab did not start."
+            assert lab.poll() is None, "JupyterLab did not start."
             time.sleep(0.2)
         yield lambda name: f"http://127.0.0.1:{port}/doc/tree/{name}?token={token}"
     finally:
         # Asked to stop, JupyterLab can wait for ever on an idle thread.
         with suppress(psutil.NoSuchProcess):
-            for process in [*command.children(recursive=True), command]:
+            for process in [*lab.children(recursive=True), lab]:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
-        command.wait()
+        lab.wait()
+
+
+def command(page, name):
+    """Wait in this way, since `evaluate` has no time limit."""
+    start = "name => void jupyterapp.commands.execute(name).then(() => done = name)"
+    page.evaluate(start, name)
+    page.wait_for_function("name => window.done == name", arg=name, **PATIENT)
 
 
 def _listens(port):

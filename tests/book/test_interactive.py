@@ -6,7 +6,7 @@ import nbformat
 import numpy as np
 import pytest
 from browsing import LAPTOP, PHONE, SITE
-from lab_server import running_lab
+from lab_server import command, running_lab
 from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect
 
@@ -287,7 +287,7 @@ def test_a_still_in_jupyterlab_says_how_to_get_controls_that_last(lab_url, visit
 
     notebook = "jupyterapp.shell.currentWidget"
     page.wait_for_function(f"{notebook}.sessionContext.session?.kernel")
-    for command in ("notebook:run-all-cells", "docmanager:save"):
-        page.evaluate("c => jupyterapp.commands.execute(c).then(() => {})", command)
+    command(page, "notebook:run-all-cells")
+    command(page, "docmanager:save")
     page.reload()
     expect(output.get_by_role("slider")).to_have_count(3, timeout=60_000)

@@ -5,13 +5,12 @@ import re
 import pytest
 from browsing import SITE
 from bs4 import BeautifulSoup
-from lab_server import running_lab
+from lab_server import PATIENT, command, running_lab
 from playwright.sync_api import expect
 
 from factorbook.prose import GAP
 
 CHAPTER = "06_bayes_rule"
-PATIENT = {"timeout": 240_000}
 SHOWN = ".jp-NotebookPanel:not(.lm-mod-hidden)"
 
 
@@ -20,13 +19,6 @@ def address(tmp_path_factory, site_url):
     home = tmp_path_factory.mktemp("home")
     with running_lab(home / "notebooks", home) as address:
         yield address
-
-
-def command(page, name):
-    """Wait in this way, since `evaluate` has no time limit."""
-    start = "name => void jupyterapp.commands.execute(name).then(() => done = name)"
-    page.evaluate(start, name)
-    page.wait_for_function("name => window.done == name", arg=name, **PATIENT)
 
 
 def open_notebook(visit, address, name):

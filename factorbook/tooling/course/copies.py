@@ -18,13 +18,13 @@ from factorbook.tooling.course.exercises import (
     DOCUMENTED,
     EVAL,
     GUIDE,
+    LINK,
     is_for_students,
     read_notebook,
 )
 
 KEPT_METADATA = ("kernelspec", "language_info")
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
-LINK = re.compile(r"\[([^][]+)\]\((\w+)\.(?:ipynb|md)(?:#([\w-]+))?\)")
 DOWNLOAD = re.compile(r'<a href="\.\./[^>]+>(.+?)</a>')
 PROSE_CELL = """\
 # Run this cell to put your own numbers into the text below.
@@ -56,6 +56,7 @@ def student_copy(path: Path) -> bytes:
     return (nbformat.writes(notebook) + "\n").encode()
 
 
+@cache
 def _pages() -> dict[str, Path]:
     paths = sorted([*BOOK.glob("*.ipynb"), *BOOK.glob("*.md")])
     return {path.stem: path for path in paths if path != GUIDE}

@@ -17,6 +17,7 @@ GUIDE = BOOK / "teaching.md"
 SETUP, SLIDES = "exercise-setup", "slides"
 DOCUMENTED = re.compile(r"<!-- document: (.+?) -->", re.DOTALL)
 EVAL = re.compile(r"\{eval\}`(.+?)`")
+LINK = re.compile(r"\[([^][]+)\]\((\w+)\.(?:ipynb|md)(?:#([\w-]+))?\)")
 PARTS = ("starter", "check", "hint", "solution")
 SLIP_MARK = "**A common slip.**"
 

@@ -11,10 +11,11 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
+from factorbook.tooling.course.exercises import GUIDE
 from factorbook.tooling.sphinx_extension.passages import Passage, passages_of
 
 # The students' edition has the same index, and lacks this page.
-LEFT_OUT = {"book/teaching"}
+LEFT_OUT = {f"book/{GUIDE.stem}"}
 
 
 def setup(app: Sphinx) -> None:

@@ -62,6 +62,10 @@ class Grader:
     timeout: float
     stopped: threading.Event
 
+    @property
+    def patience(self) -> float:
+        return max(PATIENCE, self.timeout)
+
     def mark(self, path: Path) -> Row:
         row = Row(path.relative_to(self.root).as_posix())
         try:
@@ -99,12 +103,12 @@ class Grader:
         self, notebook: NotebookNode, assignment: Assignment, found: Findings
     ) -> None:
         """Run the exercises alone, which is quick. If an attempt fails, Run All."""
-        start, patience = _start_of_exercises(notebook), max(PATIENCE, self.timeout)
+        start = _start_of_exercises(notebook)
         above, below = list[Step](), list[Step]()
         for n, cell in enumerate(notebook.cells):
             if cell.cell_type == "code":
                 is_theirs = n >= start and cell.source not in assignment.given
-                limit = self.timeout if is_theirs else patience
+                limit = self.timeout if is_theirs else self.patience
                 step = Step(f"Cell {n + 1}", cell.source, limit)
                 (above if n < start else below).append(step)
 
@@ -121,7 +125,7 @@ class Grader:
             if len(found.fatal) > MOST_RESTARTS:
                 raise RuntimeError(f"it hung or crashed {len(found.fatal)} times.")
             steps = [cell for cell in cells if cell.name not in found.fatal]
-            job = Job(steps, left, self.timeout, max(PATIENCE, self.timeout))
+            job = Job(steps, left, self.timeout, self.patience)
             run = run_worker(job, self.stopped)
             found.complaints |= run.complaints
             found.errors = run.errors

@@ -10,13 +10,12 @@ from bs4 import Tag
 from nbformat import NotebookNode
 
 from factorbook.prose import as_plain_markdown
-from factorbook.tooling.course.exercises import EVAL, SLIDES, tags_of
+from factorbook.tooling.course.exercises import EVAL, LINK, SLIDES, tags_of
 from factorbook.tooling.course.pages import article_of
 from factorbook.tooling.course.slides import markup
 
 MARKER = re.compile(r"<!-- (figure|output|question): (.+?) -->")
 OPTION = re.compile(r"^\d\. (.+)$", re.MULTILINE)
-LINK = re.compile(r"\[([^][]+)\]\(\w+\.(?:ipynb|md)[^)]*\)")
 
 
 class Chapter:
@@ -99,15 +98,15 @@ def _sized(output: Tag) -> str:
     """Tell the style sheet how many lines and letters it must fit in."""
     if output.name == "pre":
         lines = output.text.strip("\n").splitlines()
-        letters = max(map(len, lines))
+        n_lines, letters = len(lines), max(map(len, lines))
     else:
-        lines = output.select("tr")  # type: ignore[assignment]
+        rows = output.select("tr")
         widths: dict[int, int] = {}
-        for row in output.select("tr"):
+        for row in rows:
             for n, cell in enumerate(reversed(row.select("th, td"))):
                 # A heading can wrap, and a number cannot.
                 words = cell.text.split() if row.find_parent("thead") else [cell.text]
                 widths[n] = max([widths.get(n, 0), *map(len, words)])
-        letters = sum(width + 2 for width in widths.values())
-    size = f"--lines: {len(lines)}; --letters: {letters}"
+        n_lines, letters = len(rows), sum(width + 2 for width in widths.values())
+    size = f"--lines: {n_lines}; --letters: {letters}"
     return f'<div class="result" style="{size}">{output}</div>'
