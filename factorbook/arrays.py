@@ -1,7 +1,8 @@
-"""Array types, and the one check that ratings and predictions pass through."""
+"""Array types, a column's plain type, and the check that ratings pass through."""
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 type Floats = NDArray[np.float64]
@@ -26,7 +27,7 @@ def finite_numbers(values: ArrayLike, noun: str) -> Floats:
             values = values[:, 0]
         if values.ndim != 1:
             raise ValueError(f"Expected one {noun} per row, got shape {values.shape}.")
-    column = pd.Series(values)
+    column = without_arrow(pd.Series(values))
     if column.empty:
         raise ValueError(f"There are no rows: at least one {noun} is needed.")
     if column.dtype.kind in "cmM":
@@ -41,12 +42,37 @@ def finite_numbers(values: ArrayLike, noun: str) -> Floats:
     return numbers
 
 
+def without_arrow(column: pd.Series) -> pd.Series:
+    """Return a column of an Arrow type as its NumPy twin, and any other as it is."""
+    if not isinstance(column.dtype, pd.ArrowDtype):
+        return column
+    # Beside a blank, a long id would be rounded to a float.
+    twin = pa.array(column).to_pandas(integer_object_nulls=True)
+    if pa.types.is_integer(column.dtype.pyarrow_dtype) and twin.dtype == object:
+        twin = twin.convert_dtypes()
+    return twin.set_axis(column.index).rename(column.name)
+
+
 def in_plain_type(column: pd.Series) -> pd.Series:
     """Make date objects dates, and decimals and durations floats. Leave the rest."""
-    column = column.infer_objects()
+    column = without_arrow(column).infer_objects()
     if column.dtype.kind == "m":
         return column.dt.total_seconds()
     kind = pd.api.types.infer_dtype(column) if column.dtype == object else None
-    if kind in ("date", "datetime"):
+    if kind in ("date", "datetime", "datetime64"):
         return pd.to_datetime(column, utc=True)
     return pd.to_numeric(column).astype(float) if kind == "decimal" else column
+
+
+def unix_seconds(dates: pd.Series) -> Floats:
+    """Count seconds from 1970, in the dates' own unit: nanoseconds end in 2262."""
+    epoch = pd.Timestamp(0, tz=dates.dt.tz).as_unit(dates.dt.unit)
+    return (dates - epoch).dt.total_seconds().to_numpy(float)
+
+
+def holds_fractions(column: pd.Series) -> bool:
+    """Say whether a column is of numbers that are not all whole, and so not of ids."""
+    if column.dtype.kind == "m" or (column := in_plain_type(column)).dtype.kind != "f":
+        return False
+    numbers = column.to_numpy(float, na_value=np.nan)
+    return bool(np.any(numbers > np.floor(numbers)))

@@ -132,7 +132,7 @@ def test_a_repeated_pair_counts_once_at_its_latest_time():
         (fb.split_random, RATINGS, 20, "between 0 and 1, got 20"),
         (fb.split_random, RATINGS[:0], 0.2, "no rows"),
         (fb.split_random, RATINGS[:1], 0.2, "test set empty"),
-        (fb.split_by_user, RATINGS[["item"]], 0.2, "No 'user' column"),
+        (fb.split_by_user, RATINGS[["item"]], 0.2, "needs columns named 'user'"),
         (
             fb.split_by_time,
             pd.DataFrame({"timestamp": [1, None]}),
@@ -140,7 +140,7 @@ def test_a_repeated_pair_counts_once_at_its_latest_time():
             "row 1 is missing",
         ),
         (fb.split_by_time, pd.DataFrame({"timestamp": ["9/1/20"]}), 0.2, "to_datetime"),
-        (fb.split_latest, RATINGS[["timestamp"]], 0.2, "No 'user' column"),
+        (fb.split_latest, RATINGS[["timestamp"]], 0.2, "needs columns named 'user'"),
         (fb.split_latest, RATINGS[["user"]], 0.2, "No 'timestamp' column"),
         (fb.split_latest, RATINGS[:9].astype(str), 0.2, "to_datetime"),
         (fb.split_latest, RATINGS[:9].assign(timestamp=np.nan), 0.2, "row 0 is miss"),

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from simulated import IDS, club_labels, clubs, planted
 
 import factorbook as fb
-from factorbook.features.stretches import seconds_in, stretches_in
+from factorbook.features.stretches import stretches_in
+from factorbook.features.times import seconds_in
 from factorbook.models.solvers.predictive import shortest_run
 
 TIMED = [*IDS, "timestamp"]

@@ -34,7 +34,7 @@ LAYERS = [
 LAYER = {name: n for n, names in enumerate(LAYERS) for name in names.split()}
 # And within that rule:
 MAY_NOT_IMPORT = dict.fromkeys(["features", "data"], ("plots", "interactive", "models"))
-MAY_NOT_IMPORT["models"] = ("data", "evaluation", "plots", "interactive")
+MAY_NOT_IMPORT["models"] = ("data", "plots", "interactive")
 MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path.read_text("utf-8")
     for path in PACKAGE.rglob("*.py")

@@ -9,9 +9,10 @@ from simulated import IDS, club_labels, clubs, stored
 
 import factorbook as fb
 from factorbook.features.attributes import roster
+from factorbook.features.times import time_order
 from factorbook.recommending import sizes
 from factorbook.recommending.feedback import Scale, kind_of
-from factorbook.recommending.histories import one_row_a_pair, times_in
+from factorbook.recommending.histories import one_row_a_pair
 
 CLICKS = clubs(30, 24, inside=0.6)
 
@@ -198,7 +199,7 @@ DAYS = pd.Series(pd.to_datetime(["2024-03-01", None, "2023-12-31", "2024-03-01"]
     ],
 )
 def test_times_of_any_type_give_their_order(times):
-    assert times_in(times.to_frame("Date")).tolist() == [2, 0, 1, 2]
+    assert time_order(times, 4).tolist() == [2, 0, 1, 2]
 
 
 def test_blank_attributes_and_titles_are_allowed():
@@ -231,7 +232,7 @@ def test_titles_beside_the_ids_are_kept():
         ("ratings", {}, "needs a column named 'rating'"),
         ("auto", {"rating": np.nan}, "rating in row 0 is nan"),
         ("auto", {"count": -2}, "count in row 0 is negative"),
-        ("auto", {"timestamp": "May"}, "to_datetime"),
+        ("auto", {"timestamp": "May 2024"}, "to_datetime"),
         ("auto", {"clicked": CLICKS.index % 2 > 0}, "'clicked' holds numbers"),
         ("auto", {"label": CLICKS.index % 2}, "'label' holds numbers"),
         ("auto", {"item": None}, "row 0 of column 'item' is missing"),

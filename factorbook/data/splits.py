@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from factorbook.arrays import Positions, name_row
+from factorbook.arrays import Positions, in_plain_type, name_row
+from factorbook.features.columns import (
+    find_columns,
+    named_pair,
+    pair_numbers,
+    time_column,
+)
+from factorbook.features.times import checked_times
 from factorbook.features.vocabulary import Vocabulary
 
 type Split = tuple[pd.DataFrame, pd.DataFrame]
@@ -63,7 +70,7 @@ def split_by_user(
     >>> train["user"].nunique(), test["user"].nunique()
     (671, 671)
     """
-    _check(ratings, test_size, "user")
+    _check(ratings, test_size)
     return _cut_each_user(ratings, test_size, random_state)
 
 
@@ -90,7 +97,7 @@ def split_by_time(ratings: pd.DataFrame, test_size: float = 0.2) -> Split:
     >>> print(past["timestamp"].max() < future["timestamp"].min())
     True
     """
-    _check(ratings, test_size, "timestamp")
+    _check(ratings, test_size)
     times = _times(ratings)
     last_for_training = times.quantile(1 - test_size, interpolation="lower")
     pairs = _pairs(ratings)
@@ -127,7 +134,7 @@ def split_latest(
     >>> print((last <= future.groupby("user")["timestamp"].min()).all())
     True
     """
-    _check(ratings, test_size, "user", "timestamp")
+    _check(ratings, test_size)
     return _cut_each_user(ratings, test_size, random_state, _times(ratings))
 
 
@@ -140,7 +147,7 @@ def _cut_each_user(
     """Hold out a share of each user's pairs: the latest, or with no times any."""
     pairs = _pairs(ratings)
     users = np.zeros(pairs.max() + 1, int)
-    users[pairs] = Vocabulary(ratings["user"]).positions(ratings["user"])
+    users[pairs] = _users(ratings)
     queue = np.random.default_rng(random_state).random(len(users)).argsort()
     if times is not None:
         latest = times.groupby(pairs).max().rank(method="dense").to_numpy(int)
@@ -153,14 +160,17 @@ def _cut_each_user(
     return _cut(ratings, held_out[pairs])
 
 
+def _users(ratings: pd.DataFrame) -> Positions:
+    """Number the users. A table needs no items to be split by them."""
+    name = named_pair(ratings).get("user") or find_columns(ratings, "ratings").user
+    return Vocabulary(ratings[name]).positions(ratings[name])
+
+
 def _times(ratings: pd.DataFrame) -> pd.Series:
-    """Return the `timestamp` column, if it can be sorted by time."""
-    times = ratings["timestamp"]
-    if times.dtype.kind not in "iufM":
-        raise ValueError(
-            f"'timestamp' must hold numbers or dates, got type {times.dtype}. Text "
-            "does not sort by time: convert it with pandas.to_datetime."
-        )
+    """Return the column of times, if it can be sorted by time."""
+    if (name := time_column(ratings)) is None:
+        raise ValueError(f"No 'timestamp' column among {list(ratings.columns)}.")
+    times = in_plain_type(checked_times(ratings[name]))
     if times.isna().any():
         row = name_row(times, int(times.isna().argmax()))
         raise ValueError(f"The timestamp in {row} is missing.")
@@ -169,22 +179,18 @@ def _times(ratings: pd.DataFrame) -> pd.Series:
 
 def _pairs(ratings: pd.DataFrame) -> Positions:
     """Number the distinct user–item pairs, and return each row's number."""
-    if not {"user", "item"} <= set(ratings.columns):
+    try:
+        user, item = find_columns(ratings, "ratings")[:2]
+    except ValueError:  # any other table is split by its rows
         return np.arange(len(ratings))
-    users, items = (
-        Vocabulary(ratings[c]).positions(ratings[c]) for c in ("user", "item")
-    )
-    return pd.factorize(users * len(ratings) + items)[0]
+    return pd.factorize(pair_numbers(ratings[user], ratings[item]))[0]
 
 
-def _check(ratings: pd.DataFrame, test_size: float, *columns: str) -> None:
+def _check(ratings: pd.DataFrame, test_size: float) -> None:
     if not 0 < test_size < 1:
         raise ValueError(f"test_size must be between 0 and 1, got {test_size!r}.")
     if len(ratings) == 0:
         raise ValueError("There are no rows to split.")
-    for column in columns:
-        if column not in ratings:
-            raise ValueError(f"No {column!r} column among {list(ratings.columns)}.")
 
 
 def _cut(ratings: pd.DataFrame, held_out: NDArray[np.bool_]) -> Split:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from factorbook.checks import check_count
-from factorbook.features.tables import Table, as_table, require_columns
+from factorbook.features.columns import find_columns
+from factorbook.features.tables import Table, as_table
 from factorbook.features.vocabulary import Vocabulary
 
 
@@ -38,11 +39,10 @@ def ranking_metrics(lists: Table, liked: Table, n: int = 10) -> pd.DataFrame:
     {'precision': 0.5, 'recall': 1.0, 'ndcg': 1.0}
     """
     check_count("n", n, 1)
-    shown, wanted = as_table(lists), as_table(liked)
-    for table in (shown, wanted):
-        require_columns(table, ["user", "item"])
+    shown, wanted = as_table(lists, "lists"), as_table(liked, "liked")
     if "rank" in shown:
-        shown = shown.sort_values("rank", kind="stable")
+        shown = shown.sort_values("rank", kind="stable").drop(columns="rank")
+    shown, wanted = _pairs_in(shown, "lists"), _pairs_in(wanted, "liked")
     users = Vocabulary(wanted["user"])
     items = Vocabulary([*wanted["item"].unique(), *shown["item"].unique()])
 
@@ -70,3 +70,8 @@ def ranking_metrics(lists: Table, liked: Table, n: int = 10) -> pd.DataFrame:
         {"precision": hits / n, "recall": hits / n_liked, "ndcg": gain / best_gain},
         users.ids,
     )
+
+
+def _pairs_in(table: pd.DataFrame, label: str) -> pd.DataFrame:
+    user, item = find_columns(table, label)[:2]
+    return table[[user, item]].set_axis(["user", "item"], axis=1)

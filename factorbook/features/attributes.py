@@ -1,6 +1,6 @@
 """A table of users or of items, indexed by id: their attributes and their titles."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,19 @@ import pandas as pd
 from scipy import sparse
 
 from factorbook.arrays import Positions, in_plain_type
+from factorbook.features.columns import (
+    TITLES,
+    Columns,
+    is_named,
+    is_time,
+    plain,
+    title_columns,
+)
 from factorbook.features.joining import indexed_by_id
-from factorbook.features.names import is_named, plain
+from factorbook.features.roles import LEAST_AGREEMENT
 from factorbook.features.unknown_ids import warn
 from factorbook.features.vectorizer import Vectorizer
 from factorbook.features.vocabulary import Vocabulary, spelling
-
-TITLES = ("label", "title")  # shown and not fitted; the first is preferred
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,10 @@ class Roster:
     titles: list[str] | None = None
     table: pd.DataFrame | None = None
 
+    @property
+    def attributes(self) -> list[Hashable]:
+        return list(self.features.fields_) if self.features else []
+
 
 def roster(
     column: pd.Series, table: pd.DataFrame | None, role: str
@@ -49,8 +59,9 @@ def roster(
     ids = ids.extended(table.index)
     row_of_id = described.positions(ids.ids)
     table = table.reset_index(drop=True).infer_objects()
-    titles = _titles_in(table.reindex(row_of_id), ids)
-    table = table[[name for name in table.columns if plain(name) not in TITLES]]
+    shown = title_columns(table)
+    titles = _titles(table[shown[0]].reindex(row_of_id), ids) if shown else None
+    table = table.drop(columns=shown)
     if table.columns.empty:
         no_columns = sparse.csr_array((len(ids), 0), dtype="f")
         return Roster(ids, no_columns, None, titles), positions
@@ -63,24 +74,53 @@ def roster(
     return Roster(ids, _encoded(features, table), features, titles, table), positions
 
 
-def titles_beside(
-    rows: pd.DataFrame, item_column: Hashable, item: Positions, ids: Vocabulary
-) -> list[str] | None:
-    """Return the titles that a table of ratings has beside its ids, if any."""
-    names = [n for n in rows.columns if plain(n) in TITLES and n != item_column]
-    names = [name for name in names if rows[name].infer_objects().dtype.kind == "O"]
+def titles_beside(rows: pd.DataFrame, columns: Columns) -> pd.Series | None:
+    """Return the titles that a table of ratings has beside its ids, by item, if any."""
+    names = [n for n in rows if plain(n) in TITLES and n not in columns]
     if not names:
         return None
-    return _titles_in(rows[names].groupby(item).first().reindex(range(len(ids))), ids)
+    ids = Vocabulary(rows[columns.item])
+    by_item = rows[names].groupby(ids.positions(rows[columns.item]))
+    # A column that differs between an item's rows, such as its rater's name, is none.
+    is_steady = (by_item.nunique() <= 1).mean() >= LEAST_AGREEMENT
+    table = by_item.first().set_axis(ids.ids).loc[:, is_steady]
+    shown = title_columns(table)
+    return table[shown[0]] if shown else None
 
 
-def _titles_in(table: pd.DataFrame, ids: Vocabulary) -> list[str] | None:
-    """Return the title in each id's row. An id with none stands for itself."""
-    names = [name for title in TITLES for name in table if plain(name) == title]
-    if not names:
+def titles_of(titles: pd.Series | None, ids: Vocabulary) -> list[str] | None:
+    """Put titles that are indexed by id in the order of `ids`."""
+    if titles is None:
         return None
-    pairs = zip(table[names[0]].tolist(), ids.ids.tolist(), strict=True)
+    row_of_id = Vocabulary(titles.index).positions(ids.ids)
+    return _titles(titles.reset_index(drop=True).reindex(row_of_id), ids)
+
+
+def _titles(column: pd.Series, ids: Vocabulary) -> list[str]:
+    """An id with no title stands for itself."""
+    pairs = zip(column.tolist(), ids.ids.tolist(), strict=True)
     return [spelling(one if pd.isna(title) else title) for title, one in pairs]
+
+
+def warn_of_unread(
+    rows: pd.DataFrame, columns: Columns, attributes: Iterable[Hashable], model: str
+) -> None:
+    """Name the columns of `rows` that a model of users and items passes over."""
+    read = {*columns, *attributes}
+    unread = [
+        name
+        for name in rows
+        if name not in read
+        and not (plain(name) in TITLES or is_named("user", name) or is_time(rows[name]))
+        and rows[name].astype(str).nunique() > 1
+    ]
+    if unread:
+        warn(
+            f"{model} does not read the columns {unread}. Give it attributes in users= "
+            "or items=. The context of one row, such as the time of day, is read by "
+            "GibbsFM, AlsFM, SgdFM and GibbsFMClassifier.",
+            UserWarning,
+        )
 
 
 def encode_one(
@@ -115,4 +155,4 @@ def encode_one(
 
 def _encoded(features: Vectorizer, table: pd.DataFrame) -> sparse.csr_array:
     constant = sparse.csr_array(np.ones((len(table), 1)))
-    return sparse.hstack([constant, features.transform(table)], "csr", np.float32)
+    return sparse.hstack([constant, features.encode(table)], "csr", np.float32)

@@ -6,26 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from factorbook.arrays import Floats, Positions, Singles, finite_numbers, name_row
-from factorbook.features.names import NAMES, find_pair, named_pair, plain
-
-
-def pair_columns(table: pd.DataFrame, label: str) -> tuple[Hashable, Hashable]:
-    """Return the user's and the item's column: by name, or by order if just two."""
-    others = {column_named(role, table) for role in ("rating", "count", "timestamp")}
-    rest = [name for name in table.columns if name not in others]
-    if len(named_pair(rest)) < 2 and len(rest) != 2:
-        raise ValueError(
-            f"{label} needs columns named 'user' and 'item'; it has "
-            f"{list(table.columns)}."
-        )
-    return find_pair(rest)
-
-
-def column_named(role: str, table: pd.DataFrame) -> Hashable | None:
-    """Return the column that has a usual name for the role, if there is one."""
-    usual = [name for tier in NAMES[role] for name in table if plain(name) in tier]
-    return role if role in table else next(iter(usual), None)
+from factorbook.arrays import Floats, Singles, finite_numbers, name_row
+from factorbook.features.columns import time_column
 
 
 def checked_counts(counts: ArrayLike, n_rows: int) -> Floats:
@@ -46,7 +28,7 @@ def refuse_unread_numbers(
     table: pd.DataFrame, read: Collection[Hashable], advice: str
 ) -> None:
     """Stop at a column such as `clicked`, whose zeros would be taken for choices."""
-    read = {*read, column_named("timestamp", table)}
+    read = {*read, time_column(table)}
     for name in (name for name in table.columns if name not in read):
         column = table[name].infer_objects()
         if column.dtype.kind in "biuf" and column.nunique() > 1:
@@ -66,9 +48,3 @@ def typical_count(counts: Floats) -> float:
 def strength_of_counts(counts: Floats, typical: float) -> Singles:
     """Give the typical count 1. The thousandth play says less than the second."""
     return (np.log1p(counts) / np.log1p(typical)).astype(np.float32)
-
-
-def by_pair_and_time(pair: Positions, times: Floats) -> tuple[Positions, np.ndarray]:
-    """Return the rows' order, and mark each pair's latest. Ties go to the last."""
-    order = np.lexsort((times, pair))
-    return order, np.append(np.diff(pair[order]) != 0, True)

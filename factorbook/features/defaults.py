@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from factorbook.features.encoders import holds_fractions
-from factorbook.features.names import is_named, named_pair
+from factorbook.arrays import holds_fractions
+from factorbook.features.columns import is_time, named_pair
 from factorbook.features.vectorizer import Vectorizer
 
 # With fewer rows than this for each of its values, a column is a serial number.
@@ -35,7 +35,7 @@ def default_features(table: pd.DataFrame) -> Vectorizer:
     def is_useless(column: pd.Series) -> bool:
         if column.name in pair:
             return False
-        if column.dtype.kind == "M" or is_named("timestamp", column.name):
+        if column.dtype.kind == "M" or is_time(column):
             return True
         most = max(widest, len(table) / LEAST_ROWS_A_VALUE)
         return (

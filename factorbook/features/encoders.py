@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from factorbook.arrays import Floats, Positions, finite_numbers, in_plain_type
+from factorbook.arrays import (
+    Floats,
+    Positions,
+    finite_numbers,
+    in_plain_type,
+    unix_seconds,
+)
 from factorbook.features.vocabulary import UNKNOWN, Vocabulary
 from factorbook.state import Arrays, State
 
@@ -112,15 +118,6 @@ KINDS: dict[str, type[Encoder]] = {
 }
 
 
-def holds_fractions(column: pd.Series) -> bool:
-    """Say whether a column is of numbers that are not all whole, and so not of ids."""
-    column = column.infer_objects()
-    if column.dtype.kind != "f":
-        return False
-    numbers = column.to_numpy(float, na_value=np.nan)
-    return bool(np.any(numbers > np.floor(numbers)))
-
-
 def _members(column: pd.Series) -> pd.Series:
     """List every member of every set, indexed by the position of its row."""
     members = column.astype(object).reset_index(drop=True).map(_as_list).explode()
@@ -138,8 +135,7 @@ def _as_list(cell: object) -> list[object]:
 def _numbers(column: pd.Series) -> Floats:
     column = in_plain_type(column)
     if column.dtype.kind == "M":
-        epoch = pd.Timestamp(0, tz=column.dt.tz)
-        column = (column - epoch).dt.total_seconds()
+        return unix_seconds(column)
     missing = column.isna()
     filled = column.astype(object).mask(missing, 0) if missing.any() else column
     numbers = finite_numbers(filled, f"value of {column.name!r}")

@@ -4,9 +4,10 @@ from collections.abc import Hashable
 
 import pandas as pd
 
-from factorbook.features.names import NAMES, plain
+from factorbook.features.columns import NAMES, plain
+from factorbook.features.tables import in_numpy_types
 from factorbook.features.unknown_ids import loosely
-from factorbook.features.vocabulary import Vocabulary
+from factorbook.features.vocabulary import Vocabulary, as_column
 
 
 def indexed_by_id(table: pd.DataFrame, ids: Vocabulary, role: str) -> pd.DataFrame:
@@ -19,9 +20,11 @@ def indexed_by_id(table: pd.DataFrame, ids: Vocabulary, role: str) -> pd.DataFra
         )
     if table.columns.has_duplicates:
         raise ValueError(f"{role}s= repeats a column name: {list(table.columns)}.")
+    table = in_numpy_types(table)
     if (column := _id_column(table, ids, role)) is not None:
         table = table.set_index(column)
 
+    table = table.set_axis(pd.Index(as_column(table.index)))
     index, described = table.index, Vocabulary(table.index)
     if len(described) < len(table):
         twice = index[pd.Index(described.positions(index)).duplicated()]

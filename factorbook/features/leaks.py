@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from factorbook.arrays import Floats
-from factorbook.features.names import is_named, named_pair
+from factorbook.features.columns import is_named, named_pair
 
 # In a handful of rows, a column can match the rating by chance.
 FEW_ROWS = 20

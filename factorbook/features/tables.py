@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from factorbook.arrays import without_arrow
 from factorbook.features.vocabulary import as_column
 from factorbook.state import State, as_array
 
@@ -30,6 +31,16 @@ def as_table(X: Table, label: str = "X") -> pd.DataFrame:
         raise ValueError(f"{label} has no columns.")
     if table.columns.has_duplicates:
         raise ValueError(f"{label} repeats a column name: {list(table.columns)}.")
+    return in_numpy_types(table)
+
+
+def in_numpy_types(table: pd.DataFrame) -> pd.DataFrame:
+    """Read any column of an Arrow type as its NumPy twin."""
+    arrow = [name for name, t in table.dtypes.items() if isinstance(t, pd.ArrowDtype)]
+    if arrow:
+        table = table.copy(deep=False)
+    for name in arrow:
+        table[name] = without_arrow(table[name])
     return table
 
 

@@ -10,8 +10,9 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from factorbook.features.encoders import KINDS, Encoder, holds_fractions
-from factorbook.features.names import named_pair
+from factorbook.arrays import holds_fractions
+from factorbook.features.columns import named_pair
+from factorbook.features.encoders import KINDS, Encoder
 from factorbook.features.roles import SUBJECTS
 from factorbook.features.tables import (
     Table,
@@ -108,12 +109,16 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         scipy.sparse.csr_array of shape (n, p)
         """
         check_is_fitted(self)
-        return self.transform_only(as_table(X), self.fields_)
+        return self.encode(as_table(X))
 
-    def transform_only(
-        self, table: pd.DataFrame, names: Collection[Hashable]
+    def encode(
+        self, table: pd.DataFrame, names: Collection[Hashable] | None = None
     ) -> sparse.csr_array:
-        """Encode the named fields, and leave the others' columns empty."""
+        """Encode the fields, or only those named, and leave the others' columns empty.
+
+        The models call this, since scikit-learn's settings may wrap `transform`.
+        """
+        names = self.fields_ if names is None else names
         require_columns(table, list(names))
         blocks = [
             self.fields_[name].encode(table[name])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from factorbook.arrays import Positions, name_row
+from factorbook.arrays import Positions, name_row, without_arrow
 from factorbook.state import Arrays, State, as_array
 
 UNKNOWN = -1
@@ -111,7 +111,7 @@ def ids_state(ids: pd.Index, prefix: str) -> Arrays:
 def as_column(values: Iterable[object]) -> pd.Series:
     """Make a Series without the cast to float that would round a long id."""
     if isinstance(values, pd.Series | pd.Index | np.ndarray):
-        return pd.Series(values)
+        return without_arrow(pd.Series(values))
     return pd.Series(list(values), dtype=object)
 
 

@@ -95,7 +95,7 @@ class FeatureModel(ScoringModel):
         self, rows: pd.DataFrame, fields: Collection[Hashable]
     ) -> sparse.csr_array:
         assert self.features_ is not None  # only a table's model has roles
-        return self.features_.transform_only(rows, fields)
+        return self.features_.encode(rows, fields)
 
     def _remember_encoding(self, encoding: Encoding) -> None:
         self.features_, self.roles_ = encoding.vectorizer, encoding.roles

@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 from factorbook.arrays import Floats, Positions
 from factorbook.checks import checked_ratings, checked_weights
+from factorbook.features.columns import find_pair, named_pair
 from factorbook.features.defaults import default_features, is_design_matrix
 from factorbook.features.leaks import check_no_leak
-from factorbook.features.names import find_pair, named_pair
 from factorbook.features.roles import Roles
 from factorbook.features.tables import Table, as_table, column_names, require_columns
 from factorbook.features.vectorizer import Vectorizer
@@ -31,7 +31,7 @@ class Encoding:
     def matrix(self, X: Table) -> sparse.csr_array:
         """Encode rows in the way that the training rows were."""
         if self.vectorizer is not None:
-            return self.vectorizer.transform(X)
+            return self.vectorizer.encode(as_table(X))
         if not sparse.issparse(X):
             X = table = as_table(X)
             if self.input_names is not None and column_names(table) is not None:

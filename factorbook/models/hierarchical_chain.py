@@ -8,7 +8,6 @@ from scipy import sparse
 from scipy.special import gammaincinv
 
 from factorbook.arrays import Floats, Positions, Singles
-from factorbook.features.choices import by_pair_and_time
 from factorbook.features.population import HistoryScale, Population, partners_of
 from factorbook.features.stretches import stretches_in
 from factorbook.models.fallback import MOST_POINTS
@@ -47,19 +46,10 @@ class Rows:
     r: Floats
     seconds: Floats | None
 
-    def only(self, some: Positions) -> Self:
+    def only(self, some: Positions | slice) -> Self:
         seconds = None if self.seconds is None else self.seconds[some]
         user, item, r = self.user[some], self.item[some], self.r[some]
         return replace(self, user=user, item=item, r=r, seconds=seconds)
-
-    def one_for_a_pair(self) -> Self:
-        """Keep each pair's latest row. Copies would pass for ratings with no noise."""
-        pair = self.user * self.sides[1].n_rated + self.item
-        if np.diff(np.sort(pair)).all():
-            return self
-        times = np.zeros(len(pair)) if self.seconds is None else self.seconds
-        order, is_last = by_pair_and_time(pair, np.nan_to_num(times, nan=-np.inf))
-        return self.only(np.sort(order[is_last]))
 
     def design(self, y: np.ndarray) -> Design:
         n, (users, items) = len(y), self.sides

@@ -10,10 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from factorbook.arrays import Floats
 from factorbook.checks import check_sampler, checked_ratings
-from factorbook.features.choices import column_named
+from factorbook.features.attributes import warn_of_unread
+from factorbook.features.columns import find_columns, latest_rows, time_column
 from factorbook.features.population import Population
 from factorbook.features.roles import Roles
-from factorbook.features.stretches import LENGTHS, seconds_in
+from factorbook.features.stretches import LENGTHS
 from factorbook.features.tables import (
     Table,
     as_table,
@@ -21,6 +22,7 @@ from factorbook.features.tables import (
     remember_inputs,
     require_columns,
 )
+from factorbook.features.times import seconds_in
 from factorbook.features.unknown_ids import warn_if_unknown
 from factorbook.features.vocabulary import Vocabulary
 from factorbook.models.base import RatingModel
@@ -30,7 +32,6 @@ from factorbook.models.hierarchical_chain import Rows, sample
 from factorbook.models.hierarchical_fold_in import fold_in_person
 from factorbook.models.hierarchical_plan import choose_plan
 from factorbook.models.hierarchical_posterior import HierarchicalPosterior, Normals
-from factorbook.models.pair_model import pair_roles
 from factorbook.models.parts import Parts, Person, UserPrior
 from factorbook.models.resources import draws_that_fit, one_blas_thread, thread_count
 from factorbook.models.solvers.chain import sweeps_to_keep
@@ -142,13 +143,15 @@ class HierarchicalFM(RatingModel):
         """
         check_sampler(self.rank, self.n_iter, self.draws_mb)
         table, n_threads = as_table(X), thread_count(self.n_threads)
-        when = column_named("timestamp", table)
-        roles = pair_roles(table if when is None else table.drop(columns=[when]))
-        r = checked_ratings(y, len(table))
+        columns, r = find_columns(table, "X"), checked_ratings(y, len(table))
+        roles, times = Roles(columns.user, columns.item), table.get(columns.time)
         users, user = Population.of(table[roles.user], self.users, "user")
         items, item = Population.of(table[roles.item], self.items, "item")
-        seconds = None if when is None else seconds_in(table[when])
-        rows = Rows((users, items), user, item, r, seconds).one_for_a_pair()
+        attributes = [*users.attributes, *items.attributes]
+        warn_of_unread(table, columns, attributes, "HierarchicalFM")
+        seconds = None if times is None else seconds_in(times)
+        latest = latest_rows(user * items.n_rated + item, times)
+        rows = Rows((users, items), user, item, r, seconds).only(latest)
 
         kept = sweeps_to_keep(self.n_iter, self._max_draws(rows))
         seed = int(np.random.default_rng(self.random_state).integers(2**63))
@@ -277,7 +280,7 @@ class HierarchicalFM(RatingModel):
         require_columns(table, list(self.vocabularies()))
         warn_if_unknown(table, self.vocabularies())
         user, item = (side.population.positions(table) for side in posterior.sides)
-        when, seconds = column_named("timestamp", table), np.full(len(table), np.nan)
+        when, seconds = time_column(table), np.full(len(table), np.nan)
         if posterior.times and when is not None:
             seconds = seconds_in(table[when])
 

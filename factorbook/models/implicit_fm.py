@@ -11,15 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from factorbook.arrays import Floats, Singles
 from factorbook.checks import check_amount, check_count
-from factorbook.features.attributes import roster
+from factorbook.features.attributes import roster, warn_of_unread
 from factorbook.features.choices import (
     checked_counts,
-    column_named,
-    pair_columns,
     refuse_unread_numbers,
     strength_of_counts,
     typical_count,
 )
+from factorbook.features.columns import find_columns
 from factorbook.features.roles import Roles
 from factorbook.features.tables import Table, as_table, require_columns
 from factorbook.features.unknown_ids import warn_if_unknown
@@ -132,17 +131,21 @@ class ImplicitFM(ScoringModel):
         check_amount("confidence", self.confidence, auto=False, zero=False)
         check_amount("penalty", self.penalty, zero=False)
         n_threads, table = thread_count(self.n_threads), as_table(X)
-        roles = Roles(*pair_columns(table, "X"))
-        if counts is None and (name := column_named("count", table)) is not None:
-            counts = table[name]
+        columns = find_columns(table, "X")
+        roles = Roles(columns.user, columns.item)
+        if counts is None:
+            counts = table.get(columns.amount)
         amounts = np.ones(len(table))
         if counts is not None:
             amounts = checked_counts(counts, len(table))
         else:
-            read = [roles.user, roles.item, column_named("rating", table)]
-            refuse_unread_numbers(table, read, "Pass it as counts=, or leave it out.")
+            refuse_unread_numbers(
+                table, columns, "Pass it as counts=, or leave it out."
+            )
         people, user = roster(table[roles.user], users, "user")
         things, item = roster(table[roles.item], items, "item")
+        read = [*people.attributes, *things.attributes, getattr(counts, "name", None)]
+        warn_of_unread(table, columns, read, "ImplicitFM")
         shape = len(people.ids), len(things.ids)
         check_memory(choice_bytes(shape, len(table), self.rank))
 

@@ -8,8 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.exceptions import DataConversionWarning
 
-from factorbook.arrays import Positions, name_row
-from factorbook.features.encoders import holds_fractions
+from factorbook.arrays import Positions, holds_fractions, name_row, without_arrow
 from factorbook.state import Arrays, State, as_array
 
 MOST_CLASSES = 101
@@ -37,7 +36,7 @@ class Labels(NamedTuple):
 
 def read_labels(y: ArrayLike, n_rows: int) -> tuple[Labels, Positions]:
     """Return the labels, and each row's class, counted from the lowest."""
-    column = _as_column(y)
+    column = without_arrow(_as_column(y))
     if len(column) != n_rows:
         raise ValueError(f"X has {n_rows} rows but y has {len(column)} labels.")
     if (is_blank := column.isna() | column.isin([np.inf, -np.inf])).any():

@@ -11,8 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from factorbook.arrays import Floats, Positions
 from factorbook.checks import checked_ratings
-from factorbook.features.encoders import holds_fractions
-from factorbook.features.names import find_pair, named_pair
+from factorbook.features.columns import find_columns, latest_rows
 from factorbook.features.roles import Roles
 from factorbook.features.tables import (
     Table,
@@ -79,18 +78,21 @@ class PairModel(RatingModel):
         X : DataFrame, dict of lists or 2-D array, with n rows
             Its user and item are found by their names, or else by their order.
         y : n ratings
+            A repeated pair keeps its latest rating, or with no times its last.
 
         Returns
         -------
         This model.
         """
         table = as_table(X)
-        roles, r = pair_roles(table), checked_ratings(y, len(table))
-        user_ids, item_ids = table[roles.user], table[roles.item]
-        users, items = Vocabulary(user_ids), Vocabulary(item_ids)
-        self.fit_pairs(
-            Pairs(users.positions(user_ids), items.positions(item_ids), r, users, items)
-        )
+        columns, r = find_columns(table, "X"), checked_ratings(y, len(table))
+        roles = Roles(columns.user, columns.item)
+        users, items = Vocabulary(table[roles.user]), Vocabulary(table[roles.item])
+        user = users.positions(table[roles.user])
+        item = items.positions(table[roles.item])
+        rows = latest_rows(user * len(items) + item, table.get(columns.time))
+        r = r[rows]
+        self.fit_pairs(Pairs(user[rows], item[rows], r, users, items))
         self.roles_, self.users_, self.items_ = roles, users, items
         self.rating_range_ = (float(r.min()), float(r.max()))
         remember_inputs(self, table.shape[1], column_names(table))
@@ -128,21 +130,3 @@ class PairModel(RatingModel):
         self.roles_ = Roles.from_state(state)
         self.users_ = Vocabulary.from_state(state, "users", self.roles_.user)
         self.items_ = Vocabulary.from_state(state, "items", self.roles_.item)
-
-
-def pair_roles(table: pd.DataFrame) -> Roles:
-    """Find the user and the item: by their names, or by their order if just two."""
-    named = named_pair(table.columns).values()
-    if len(named) < 2 and table.shape[1] != 2:
-        raise ValueError(
-            "X needs columns named 'user' and 'item', or just two columns; "
-            f"it has {table.shape[1]} feature(s): {list(table.columns)}."
-        )
-    pair = find_pair(table.columns)
-    for name in pair:
-        if name not in named and holds_fractions(table[name]):
-            raise ValueError(
-                f"The column {name!r} holds fractions, and this model takes only ids. "
-                "For numbers, use a factorization machine."
-            )
-    return Roles(*pair)

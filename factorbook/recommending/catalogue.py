@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from factorbook.arrays import Floats, Positions
-from factorbook.features.names import is_named
+from factorbook.features.columns import time_column
 from factorbook.features.roles import Roles, is_blank, usual_rows
 from factorbook.features.tables import Table, as_table, require_columns
 from factorbook.features.vocabulary import Vocabulary, as_column
@@ -74,9 +74,8 @@ def latest_values(
     """Return a row of each user's last values: by the timestamp, if there is one."""
     latest = pd.DataFrame(index=range(who.max() + 1))
     order = np.arange(len(table))
-    times = [name for name in table.columns if is_named("timestamp", name)]
-    if columns and times:
-        when = table[times[0]].reset_index(drop=True)
+    if columns and (time := time_column(table)) is not None:
+        when = table[time].reset_index(drop=True)
         order = when.sort_values(kind="stable", na_position="first").index.to_numpy()
     for name in columns:
         filled_last = order[np.argsort(~is_blank(table[name])[order], stable=True)]

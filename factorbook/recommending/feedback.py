@@ -9,10 +9,10 @@ from factorbook.arrays import Floats, Singles, finite_numbers
 from factorbook.data.outliers import plausible_range
 from factorbook.features.choices import (
     checked_counts,
-    column_named,
     strength_of_counts,
     typical_count,
 )
+from factorbook.features.columns import column_named
 
 KINDS = ("ratings", "counts", "choices")
 

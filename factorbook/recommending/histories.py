@@ -5,12 +5,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from factorbook.arrays import Floats, Positions, Singles
-from factorbook.features.choices import by_pair_and_time, column_named
-from factorbook.features.stretches import checked_times
+from factorbook.features.columns import by_pair_and_time
 from factorbook.state import Arrays, State
 
 NUMBERS_AT_ONCE = 2**21
@@ -85,14 +83,6 @@ class Histories:
             raise ValueError("the histories are out of order")
         item, back = (state.positions(n, shape[1], "rows") for n in ("item", "back"))
         return cls(user, item, state.floats("strength", "rows"), back, shape)
-
-
-def times_in(table: pd.DataFrame) -> Floats:
-    """Return numbers that sort as the rows' times do. A blank one is the oldest."""
-    name = column_named("timestamp", table)
-    if name is None or table[name].isna().all():
-        return np.zeros(len(table))
-    return checked_times(table[name]).rank(method="dense").to_numpy(float, na_value=0)
 
 
 def one_row_a_pair(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from factorbook.arrays import Floats, Positions
 from factorbook.checks import check_count
-from factorbook.features.names import named_pair
+from factorbook.features.columns import find_columns
 from factorbook.features.roles import Roles
 from factorbook.features.tables import Table, as_table
 from factorbook.features.unknown_ids import warn, warn_if_unknown
@@ -202,8 +202,7 @@ def most_popular(
     ['Up', 'It']
     """
     table = as_table(ratings, "ratings")
-    pair = {"user": "user", "item": "item"} | named_pair(table.columns)
-    catalogue = Catalogue(table, Roles(pair["user"], pair["item"]), items)
+    catalogue = Catalogue(table, Roles(*find_columns(table, "ratings")[:2]), items)
     counts = catalogue.seen.sum(axis=0)
     wanted = distinct(users, catalogue.users)
 

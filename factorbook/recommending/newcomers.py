@@ -7,13 +7,14 @@ import pandas as pd
 
 from factorbook.arrays import Floats
 from factorbook.features.attributes import encode_one
-from factorbook.features.choices import column_named, refuse_unread_numbers
-from factorbook.features.names import named_pair
+from factorbook.features.choices import refuse_unread_numbers
+from factorbook.features.columns import column_named, named_pair, time_column
 from factorbook.features.tables import Table, as_table, require_columns
+from factorbook.features.times import time_order
 from factorbook.features.vectorizer import Vectorizer
 from factorbook.features.vocabulary import as_column
 from factorbook.recommending.feedback import Scale, values_in
-from factorbook.recommending.histories import Histories, one_row_a_pair, times_in
+from factorbook.recommending.histories import Histories, one_row_a_pair
 from factorbook.recommending.new_user import check_on_scale, typed_items
 from factorbook.recommending.ranker import Audience, Ranker
 
@@ -48,7 +49,7 @@ def newcomer(
     values = np.full(len(table), scale.typical) if given is None else given
     times: Floats = np.zeros(len(table))
     if ranker.choosing.histories.has_times:
-        times = times_in(table)
+        times = time_order(table.get(time_column(table)), len(table))
     known = item >= 0
     user, item, values, back = one_row_a_pair(
         0 * item[known], item[known], values[known], times[known],
@@ -101,7 +102,7 @@ def _values_in(
 
 def _item_column(table: pd.DataFrame, ranker: Ranker) -> Hashable:
     own_name, named = ranker.items.ids.name, named_pair(table.columns)
-    name = own_name if own_name in table else named.get("item", "item")
+    name = own_name if own_name in table else column_named("item", table) or "item"
     require_columns(table, [name], "history")
     if "user" in named and (n_users := table[named["user"]].nunique()) > 1:
         raise ValueError(f"history must be one user's, but it has {n_users}.")

@@ -8,9 +8,16 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from factorbook.checks import check_count, check_level
-from factorbook.features.attributes import roster, titles_beside
-from factorbook.features.choices import pair_columns, refuse_unread_numbers
+from factorbook.features.attributes import (
+    roster,
+    titles_beside,
+    titles_of,
+    warn_of_unread,
+)
+from factorbook.features.choices import refuse_unread_numbers
+from factorbook.features.columns import find_columns
 from factorbook.features.tables import Table, as_table
+from factorbook.features.times import time_order
 from factorbook.features.unknown_ids import warn
 from factorbook.features.vectorizer import Vectorizer
 from factorbook.features.vocabulary import Vocabulary
@@ -19,7 +26,7 @@ from factorbook.models.resources import one_blas_thread, thread_count
 from factorbook.progress_bars import progress
 from factorbook.recommending.choosing import ALL_BUT_TIES, Choosing, Settings, Trainer
 from factorbook.recommending.feedback import KINDS, Scale, kind_of, values_in
-from factorbook.recommending.histories import Histories, one_row_a_pair, times_in
+from factorbook.recommending.histories import Histories, one_row_a_pair
 from factorbook.recommending.liking import Liking, by_position
 from factorbook.recommending.lists import UnknownUserWarning, distinct
 from factorbook.recommending.newcomers import About, History, newcomer
@@ -120,14 +127,17 @@ class Recommender(Model):
         This recommender.
         """
         n_threads, table = thread_count(self.n_threads), as_table(ratings, "ratings")
-        who, what = pair_columns(table, "ratings")
-        kind, times = kind_of(table, self.feedback), times_in(table)
+        columns, kind = find_columns(table, "ratings"), kind_of(table, self.feedback)
+        who, what = columns.user, columns.item
+        times = time_order(table.get(columns.time), len(table))
         if kind == "choices" and self.feedback == "auto":
             refuse_unread_numbers(table, [who, what], UNNAMED_NUMBERS)
         given = values_in(table, kind)
         people, user = roster(table[who], users, "user")
         things, item = roster(table[what], items, "item")
-        titles = things.titles or titles_beside(table, what, item, things.ids)
+        attributes = [*people.attributes, *things.attributes]
+        warn_of_unread(table, columns, attributes, "Recommender")
+        titles = things.titles or titles_of(titles_beside(table, columns), things.ids)
         shape = len(people.ids), len(things.ids)
         ranks = ranks_for(shape, len(table))
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from factorbook.data.outliers import plausible_range
 from factorbook.data.reading.cells import as_text
-from factorbook.features.names import NAMES, plain
+from factorbook.features.columns import NAMES, plain
 from factorbook.recommending.feedback import Scale, kind_of, values_in
 from factorbook.recommending.recommender import Recommender
 

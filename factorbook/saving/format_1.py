@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorbook.features.names import find_pair
+from factorbook.features.columns import find_pair
 from factorbook.features.vocabulary import ids_state
 from factorbook.state import Arrays, as_array, generator_at
 

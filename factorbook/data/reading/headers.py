@@ -7,18 +7,10 @@ import pandas as pd
 
 from factorbook.data.reading.options import Choice, FileOptions
 from factorbook.data.reading.values import NUMBER, is_nothing, rough_numbers
-from factorbook.features import names as usual
+from factorbook.features.columns import NAMES, named_columns, plain
 from factorbook.options import Option, OptionError
 
 ROLES = ["user", "item", "rating"]
-# The models' names, and then those of forms and of Amazon's and Yelp's reviews.
-LAST_RESORTS = {
-    "user": [["nickname", "nick", "alias", "pseudonym"], ["email", "emailaddress"]],
-    "item": [["parentasin", "businessid", "artistid", "artist"]],
-    "rating": [["overall", "yourrating", "myrating"]],
-    "timestamp": [["unixreviewtime", "completiontime"]],
-}
-NAMES = {role: [*t, *LAST_RESORTS.get(role, [])] for role, t in usual.NAMES.items()}
 LARGEST_RATING = 1000
 NO_RATING = Option("rating", False)
 WIDE = Option("layout", "wide")
@@ -27,24 +19,6 @@ WIDE_HINT = (
     WIDE,
     ".",
 )
-
-
-def plain(name: str) -> str:
-    """Reduce a name to its letters, without the type that RecBole puts after it."""
-    return usual.plain(re.sub(r":(token|float)(_seq)?$", "", name))
-
-
-def is_named(role: str, name: str) -> bool:
-    """Say whether `name` is a usual one for the role."""
-    letters = plain(name)
-    return any(letters in tier for tier in NAMES[role])
-
-
-def named_columns(role: str, names: list[str]) -> list[int]:
-    """Return the positions of the columns that have the most usual name for a role."""
-    letters = [*map(plain, names)]
-    tiers = ([i for i, n in enumerate(letters) if n in tier] for tier in NAMES[role])
-    return next((tier for tier in tiers if tier), [])
 
 
 def find_column(role: str, names: list[str], choice: Choice) -> int | None:

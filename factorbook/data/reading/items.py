@@ -9,16 +9,16 @@ import pandas as pd
 from factorbook.data.reading import headers
 from factorbook.data.reading.cells import Cells
 from factorbook.data.reading.formats import open_grid
-from factorbook.data.reading.headers import find_column, is_named, listing, plain
+from factorbook.data.reading.headers import find_column, listing
 from factorbook.data.reading.options import FileOptions
 from factorbook.data.reading.read import naming, tell
 from factorbook.data.reading.reader import Reader, some_of
 from factorbook.data.reading.summaries import is_summary
 from factorbook.data.reading.values import NUMBER, ids_in, is_nothing, numbers_in
+from factorbook.features.columns import TITLES, is_named, plain
 from factorbook.features.unknown_ids import loosely
 from factorbook.options import Option, OptionError
 
-TITLES = ["label", *headers.NAMES["item"][2], "name", *headers.NAMES["item"][1]]
 ROW_NUMBERS = ["column1", "unnamed0", "index"]  # as pandas and R save them
 MOSTLY = 0.8
 AN_ID = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")

@@ -5,20 +5,18 @@ import pandas as pd
 from factorbook.data.reading import headers
 from factorbook.data.reading.cells import Cells
 from factorbook.data.reading.headers import (
-    NAMES,
     NO_RATING,
     ROLES,
     WIDE_HINT,
     column_option,
     find_column,
-    is_named,
     listing,
-    plain,
 )
 from factorbook.data.reading.reader import Reader, counted
 from factorbook.data.reading.summaries import is_summary
 from factorbook.data.reading.unrated import check_codes
 from factorbook.data.reading.values import ids_in, numbers_in, other_column
+from factorbook.features.columns import NAMES, is_named, plain
 from factorbook.options import Option, OptionError, listed
 
 SAMPLE_ROWS, LAST_ROWS = 20_000, 10

@@ -5,10 +5,11 @@ import re
 import pandas as pd
 
 from factorbook.data.reading.cells import Cells
-from factorbook.data.reading.headers import NAMES, find_column, listing, plain
+from factorbook.data.reading.headers import find_column, listing
 from factorbook.data.reading.reader import Reader, some_of
 from factorbook.data.reading.unrated import check_codes
 from factorbook.data.reading.values import RATING, ids_in, numbers_in, rough_numbers
+from factorbook.features.columns import NAMES, plain
 from factorbook.options import Option, OptionError
 
 USUAL = {

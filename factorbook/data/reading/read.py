@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from factorbook.data.reading.options import Choice, FileOptions, Unrated
-from factorbook.features.choices import by_pair_and_time
+from factorbook.features.columns import latest_rows
 from factorbook.options import Option, OptionError, pieces_of, spelled
 
 if TYPE_CHECKING:
@@ -159,9 +159,6 @@ def _pairs(table: pd.DataFrame, reader: "Reader") -> np.ndarray:
 
 def _superseded(table: pd.DataFrame, pair: np.ndarray) -> np.ndarray:
     """Mark every rating of a pair but the latest."""
-    times, is_old = np.zeros(len(table)), np.ones(len(table), bool)
-    if "timestamp" in table:  # a blank time is the earliest
-        times = table["timestamp"].rank(method="dense").to_numpy(float, na_value=0)
-    order, is_last = by_pair_and_time(pair, times)
-    is_old[order[is_last]] = False
+    is_old = np.ones(len(table), bool)
+    is_old[latest_rows(pair, table.get("timestamp"))] = False
     return is_old

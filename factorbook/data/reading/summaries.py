@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from factorbook.features.names import plain
+from factorbook.features.columns import plain
 
 SUMMARY = (
     r"(grand|class|overall|group|row|column|sub)?"

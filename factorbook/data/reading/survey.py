@@ -6,8 +6,8 @@ import pandas as pd
 from factorbook.data.reading.cells import Cells
 from factorbook.data.reading.dates import HAS_A_DATE
 from factorbook.data.reading.grid import Grid, check_size
-from factorbook.data.reading.headers import is_named, plain
 from factorbook.data.reading.values import is_nothing, rough_numbers
+from factorbook.features.columns import is_named, plain
 
 SERIALS = [
     "id", "rowlabels", "no", "nr", "number", "row", "index", "unnamed0", "responseid",

@@ -11,9 +11,7 @@ from factorbook.data.reading.headers import (
     ROLES,
     column_option,
     find_column,
-    is_named,
     listing,
-    plain,
 )
 from factorbook.data.reading.reader import (
     BEYOND_HEADER,
@@ -26,6 +24,7 @@ from factorbook.data.reading.summaries import is_summary, sums_up_the_rest
 from factorbook.data.reading.survey import are_serial, describe_columns, filled_cells
 from factorbook.data.reading.unrated import check_codes
 from factorbook.data.reading.values import ids_in, is_nothing, numbers_in, rough_numbers
+from factorbook.features.columns import is_named, named_columns, plain
 from factorbook.options import Option, OptionError, Piece
 
 ABOUT_PEOPLE = ["age", "yourage", "year", "grade", "yeargroup"]
@@ -83,7 +82,7 @@ class WideReader(Reader):
         column = self.cells["column"]
         self.given = self.header(first, True, column.max() + 1)
         self.names = numbered(self.given)
-        if all(headers.named_columns(role, self.names) for role in ROLES[1:]):
+        if all(named_columns(role, self.names) for role in ROLES[1:]):
             layout = Option("layout", self.options.layout)
             raise OptionError(
                 f"It has {listing(self.names)}, so leave out ", layout, "."

@@ -11,7 +11,7 @@ from factorbook.tooling.course.exercises import DOCUMENTED
 INTERNAL = {
     "blocks", "extended", "fit_pairs", "from_state", "get_state", "kinds", "parts",
     "describes_items", "new_user",
-    "saved_name", "set_state", "transform_only", "user_prior", "vocabularies",
+    "saved_name", "set_state", "encode", "user_prior", "vocabularies",
 }  # fmt: skip
 
 
