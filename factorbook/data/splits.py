@@ -1,4 +1,4 @@
-"""Four ways to hold ratings out (chapters 1 and 15)."""
+"""Ways to hold ratings out (chapters 1 and 15)."""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 from factorbook.arrays import Positions, in_plain_type, name_row
 from factorbook.features.columns import (
     find_columns,
+    latest_rows,
     named_pair,
     pair_numbers,
     time_column,
 )
-from factorbook.features.times import checked_times
+from factorbook.features.times import checked_times, later_visits, seconds_in
 from factorbook.features.vocabulary import Vocabulary
 
 type Split = tuple[pd.DataFrame, pd.DataFrame]
@@ -136,6 +137,22 @@ def split_latest(
     """
     _check(ratings, test_size)
     return _cut_each_user(ratings, test_size, random_state, _times(ratings))
+
+
+def split_visits(ratings: pd.DataFrame, test_size: float = 0.2) -> Split:
+    """Hold out the later visits of the users who came back after a day or more.
+
+    Those are the last, and any that begins in the user's latest share `test_size`. A
+    repeated pair counts once, at its latest time. Either part may be empty.
+    """
+    _check(ratings, test_size)
+    pairs, times = _pairs(ratings), _times(ratings)
+    latest = latest_rows(pairs, times)
+    is_held = np.empty(pairs.max() + 1, bool)
+    is_held[pairs[latest]] = later_visits(
+        _users(ratings)[latest], seconds_in(times)[latest], test_size
+    )
+    return ratings[~is_held[pairs]].copy(), ratings[is_held[pairs]].copy()
 
 
 def _cut_each_user(

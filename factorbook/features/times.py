@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from factorbook.arrays import Floats, in_plain_type, unix_seconds
+from factorbook.arrays import Floats, Positions, in_plain_type, unix_seconds
 
 DAY = 86_400
 MOST_SECONDS = 1e11  # the year 5138 in seconds, and 1973 in milliseconds
@@ -51,3 +51,21 @@ def seconds_in(times: pd.Series) -> Floats:
         row = int(is_wild.argmax())
         raise ValueError(f"{times.name!r} is {times.iloc[row]} in row {row}: no time.")
     return seconds
+
+
+def later_visits(user: Positions, seconds: Floats, share: float) -> np.ndarray:
+    """Mark each user's last visit, and any that begins in their last `share` of rows.
+
+    A visit begins wherever a day or more has passed. A user's first is never marked,
+    and holds their rows that have no time.
+    """
+    order = np.lexsort((np.nan_to_num(seconds, nan=-np.inf), user))
+    who, lengths = user[order], np.bincount(user)
+    place = np.arange(len(user)) - (lengths.cumsum() - lengths)[who]
+    begins = (place == 0) | (np.diff(seconds[order], prepend=np.nan) >= DAY)
+    (starts,) = np.nonzero(begins)
+    is_last = np.append(place[starts[1:]] == 0, True)
+    is_late = place[starts] >= (1 - share) * lengths[who[starts]]
+    is_held = np.empty(len(user), bool)
+    is_held[order] = ((is_last | is_late) & (place[starts] > 0))[begins.cumsum() - 1]
+    return is_held

@@ -1,5 +1,6 @@
 """What a table's numbers mean: ratings, counts, or nothing but a choice."""
 
+from collections.abc import Hashable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -53,8 +54,7 @@ def kind_of(table: pd.DataFrame, asked: str) -> str:
     if asked not in ("auto", *KINDS):
         raise ValueError(f'feedback must be "auto" or one of {KINDS}, got {asked!r}.')
     rating, count = (column_named(role, table) for role in ("rating", "count"))
-    needed = {"ratings": rating, "counts": count or rating}
-    if asked in needed and needed[asked] is None:
+    if asked in ("ratings", "counts") and values_column(table, asked) is None:
         raise ValueError(
             f"feedback={asked!r} needs a column named {asked[:-1]!r}; the table has "
             f"{list(table.columns)}."
@@ -68,14 +68,19 @@ def kind_of(table: pd.DataFrame, asked: str) -> str:
     return "choices" if count is None else "counts"
 
 
-def values_in(table: pd.DataFrame, kind: str) -> Floats | None:
-    """Return each row's rating or count, or None if the table gives none."""
+def values_column(table: pd.DataFrame, kind: str) -> Hashable | None:
+    """Return the column that holds the ratings or the counts, if there is one."""
     rating, count = (column_named(role, table) for role in ("rating", "count"))
-    if kind == "ratings" and rating is not None:
-        return finite_numbers(table[rating], "rating")
-    if kind == "counts" and (count or rating) is not None:
-        return checked_counts(table[count or rating], len(table))
-    return None
+    return {"ratings": rating, "counts": count or rating}.get(kind)
+
+
+def values_in(table: pd.DataFrame, kind: str) -> Floats:
+    """Return each row's rating or count. A bare choice counts once."""
+    if (name := values_column(table, kind)) is None:
+        return np.ones(len(table))
+    if kind == "ratings":
+        return finite_numbers(table[name], "rating")
+    return checked_counts(table[name], len(table))
 
 
 def _are_counts(r: Floats) -> bool:

@@ -1,6 +1,6 @@
 """Each user's choices, in the order in which they were made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -71,6 +71,10 @@ class Histories:
         back = _count_later(user, -self.back[rows])
         return type(self)(user, self.item[rows], self.strength[rows], back, self.shape)
 
+    def timeless(self) -> Self:
+        """Return the histories as if there were no times."""
+        return replace(self, back=np.zeros_like(self.back))
+
     def get_state(self) -> Arrays:
         positions = {"user": self.user, "item": self.item, "back": self.back}
         narrow = {name: one.astype(np.uint32) for name, one in positions.items()}
@@ -92,20 +96,24 @@ def one_row_a_pair(
     times: Floats,
     add_up: bool,
     rng: np.random.Generator,
-) -> tuple[Positions, Positions, Floats, Positions]:
-    """Return the user, item, value and `back` of each pair, in the order of Histories.
+) -> tuple[Positions, Floats, Positions]:
+    """Return each pair's latest row, its value and its `back`, in Histories' order.
 
-    A repeated pair has its latest time, and its latest value unless they `add_up`.
+    The value is the latest too, unless they `add_up`. A count of 0 is no choice.
     """
-    order, is_last = by_pair_and_time(user * (item.max() + 1) + item, times)
-    rows = order[is_last]
-    merged = values[rows]
+    (rows,) = np.nonzero(values > 0 if add_up else np.ones(len(values)))
+    if not len(rows):
+        return rows, values[rows], rows
+    pair = user[rows] * (item.max() + 1) + item[rows]
+    order, is_last = by_pair_and_time(pair, times[rows])
+    merged = values[rows[order[is_last]]]
     if add_up:
-        merged = np.bincount(is_last.cumsum() - is_last, values[order])
+        merged = np.bincount(is_last.cumsum() - is_last, values[rows[order]])
+    rows = rows[order[is_last]]
     # A file's own order within one instant is often by id, which is no sequence.
     order = np.lexsort((rng.random(len(rows)), times[rows], user[rows]))
     rows = rows[order]
-    return user[rows], item[rows], merged[order], _count_later(user[rows], times[rows])
+    return rows, merged[order], _count_later(user[rows], times[rows])
 
 
 def _count_later(user: Positions, times: np.ndarray) -> Positions:

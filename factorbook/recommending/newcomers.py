@@ -13,7 +13,7 @@ from factorbook.features.tables import Table, as_table, require_columns
 from factorbook.features.times import time_order
 from factorbook.features.vectorizer import Vectorizer
 from factorbook.features.vocabulary import as_column
-from factorbook.recommending.feedback import Scale, values_in
+from factorbook.recommending.feedback import Scale, values_column, values_in
 from factorbook.recommending.histories import Histories, one_row_a_pair
 from factorbook.recommending.new_user import check_on_scale, typed_items
 from factorbook.recommending.ranker import Audience, Ranker
@@ -43,21 +43,25 @@ def newcomer(
         return audience
 
     name = _item_column(table, ranker)
-    item, given = typed_items(table[name], ranker.items), _values_in(table, name, scale)
-    if given is not None and ranker.liking:
-        check_on_scale(given, ranker.liking.model.rating_range_)
-    values = np.full(len(table), scale.typical) if given is None else given
+    item = typed_items(table[name], ranker.items)
+    values, is_given = _values_in(table, name, scale)
+    if ranker.liking:
+        check_on_scale(values, ranker.liking.model.rating_range_)
     times: Floats = np.zeros(len(table))
     if ranker.choosing.histories.has_times:
         times = time_order(table.get(time_column(table)), len(table))
-    known = item >= 0
-    user, item, values, back = one_row_a_pair(
-        0 * item[known], item[known], values[known], times[known],
+    # A blank does not replace a rating of the same item.
+    is_read = (item >= 0) & (is_given | ~np.isin(item, item[is_given]))
+    item, is_given = item[is_read], is_given[is_read]
+    latest, values, back = one_row_a_pair(
+        0 * item, item, values[is_read], times[is_read],
         scale.kind != "ratings", np.random.default_rng(0),
     )  # fmt: skip
-    rows = Histories(user, item, scale.strength(values), back, (1, len(ranker.items)))
-    if given is not None and ranker.liking:
-        audience = audience._replace(raters=ranker.liking.newcomer(item, values, said))
+    item, is_given, shape = item[latest], is_given[latest], (1, len(ranker.items))
+    rows = Histories(0 * item, item, scale.strength(values), back, shape)
+    if is_given.any() and ranker.liking:
+        raters = ranker.liking.newcomer(item[is_given], values[is_given], said)
+        audience = audience._replace(raters=raters)
     return audience._replace(histories=rows)
 
 
@@ -89,15 +93,18 @@ def _as_rows(history: History) -> pd.DataFrame | None:
 
 def _values_in(
     table: pd.DataFrame, item_column: Hashable, scale: Scale
-) -> Floats | None:
-    wanted = "rating" if scale.kind == "ratings" else "count"
-    if scale.kind == "choices" and column_named("count", table) is not None:
-        return values_in(table, "counts")
-    given = values_in(table, scale.kind)
-    if given is None:
+) -> tuple[Floats, np.ndarray]:
+    """Return each row's rating or count, and whether it was given."""
+    is_counted = scale.kind == "choices" and column_named("count", table) is not None
+    kind = "counts" if is_counted else scale.kind
+    if (name := values_column(table, kind)) is None:
+        wanted = "rating" if kind == "ratings" else "count"
         advice = f"This model reads only a {wanted!r}: rename it, or leave it out."
         refuse_unread_numbers(table, [item_column], advice)
-    return given
+        return np.full(len(table), scale.typical), np.zeros(len(table), bool)
+    is_given = table[name].notna()
+    filled = table[name].astype(object).where(is_given, scale.typical).to_frame()
+    return values_in(filled, kind), is_given.to_numpy()
 
 
 def _item_column(table: pd.DataFrame, ranker: Ranker) -> Hashable:

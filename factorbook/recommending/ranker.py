@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from factorbook.arrays import Floats, Positions, Singles
+from factorbook.features.unknown_ids import warn_if_misspelled
 from factorbook.features.vocabulary import Vocabulary, as_column
 from factorbook.models.resources import one_blas_thread
 from factorbook.recommending.choosing import Choosing, Settings, blend
@@ -45,9 +46,7 @@ class Ranker:
 
     def positions(self, ids: Iterable[object], name: str) -> Positions:
         """Find the items that an argument names, all of which must be known."""
-        if not pd.api.types.is_list_like(ids):
-            raise ValueError(f"{name} must be a list of ids, got {ids!r}.")
-        column = as_column(ids)
+        column = _listed(ids, name)
         positions = self.items.positions(column)
         if missing := column[positions < 0].tolist():
             raise ValueError(
@@ -66,7 +65,10 @@ class Ranker:
             if is_barred.all():
                 raise ValueError("items= is empty, so there is nothing to recommend.")
         if exclude is not None:
-            is_barred[self.positions(exclude, "exclude=")] = True
+            column = _listed(exclude, "exclude=")
+            positions = self.items.positions(column)
+            is_barred[positions[positions >= 0]] = True
+            warn_if_misspelled(column[positions < 0], self.items, "exclude=")
         return is_barred
 
     @one_blas_thread()
@@ -138,3 +140,9 @@ class Ranker:
         return pd.DataFrame(
             columns | {"score": scores.astype(float)} | more, copy=False
         )
+
+
+def _listed(ids: Iterable[object], name: str) -> pd.Series:
+    if not pd.api.types.is_list_like(ids):
+        raise ValueError(f"{name} must be a list of ids, got {ids!r}.")
+    return as_column(ids)

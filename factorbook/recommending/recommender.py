@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from factorbook.checks import check_count, check_level
+from factorbook.checks import check_amount, check_count, check_level
 from factorbook.features.attributes import (
     roster,
     titles_beside,
@@ -17,7 +17,7 @@ from factorbook.features.attributes import (
 from factorbook.features.choices import refuse_unread_numbers
 from factorbook.features.columns import find_columns
 from factorbook.features.tables import Table, as_table
-from factorbook.features.times import time_order
+from factorbook.features.times import later_visits, seconds_in, time_order
 from factorbook.features.unknown_ids import warn
 from factorbook.features.vectorizer import Vectorizer
 from factorbook.features.vocabulary import Vocabulary
@@ -31,7 +31,7 @@ from factorbook.recommending.liking import Liking, by_position
 from factorbook.recommending.lists import UnknownUserWarning, distinct
 from factorbook.recommending.newcomers import About, History, newcomer
 from factorbook.recommending.ranker import Audience, Ranker
-from factorbook.recommending.settling import settle
+from factorbook.recommending.settling import HELD_OUT, settle
 from factorbook.recommending.sizes import liking_model, ranks_for
 from factorbook.state import Arrays, State, as_array, under
 
@@ -51,9 +51,9 @@ class Recommender(Model):
     others chose next, and popularity. The chance of liking is `HierarchicalFM`'s, and a
     rating is liked if it is at least the median.
 
-    `fit` holds out a fifth of the rows, each user's latest if there are times. It
-    settles the penalties and the blend on those, and then fits all the rows. Unless
-    the blend is clearly ahead of popularity there, the lists go by popularity.
+    `fit` tunes the penalties and the blend on rows that it holds out, and then fits all
+    the rows. Unless the blend beats popularity for users who did not tune it, the lists
+    go by popularity.
 
     It keeps the catalogue, the titles and the histories, and `save` writes them all.
 
@@ -66,16 +66,26 @@ class Recommender(Model):
     n_threads : int or None
         None uses every core.
     random_state : int, Generator or None
+    horizon : "visit" or "session"
+        When the lists are for, if there are times. "visit" is the user's next, a day or
+        more later: it tunes on later visits, and where few users return it uses no
+        recency. "session" is what they choose next: it tunes on their latest fifth.
+    max_rank : int
+        The most factors, and the most eigenvectors of EASE. Fewer need less memory.
+    draws_mb : float
+        The most megabytes that the draws of the model of liking may fill.
 
     Attributes
     ----------
     feedback_ : "ratings", "counts" or "choices"
     is_personal_ : bool
         False if the lists go by popularity.
+    horizon_ : "visit", "session" or "random"
+        Which rows were held out last. With "random", no recency is used.
     settings_ : dict
     held_out_ndcg_ : dict
-        `NDCG@30` of the "blend" and of "popularity", on the rows that settled them.
-        It is empty if there were too few rows to hold any out.
+        `NDCG@30` of the "blend" and of "popularity", on those rows, each user's with
+        settings that others chose. It is empty if there were too few rows to hold out.
     users_, items_ : Vocabulary
 
     References
@@ -98,10 +108,16 @@ class Recommender(Model):
         feedback: str = "auto",
         n_threads: int | None = None,
         random_state: int | np.random.Generator | None = 0,
+        horizon: str = "visit",
+        max_rank: int = 256,
+        draws_mb: float = 500,
     ) -> None:
         self.feedback = feedback
         self.n_threads = n_threads
         self.random_state = random_state
+        self.horizon = horizon
+        self.max_rank = max_rank
+        self.draws_mb = draws_mb
 
     @one_blas_thread()
     def fit(
@@ -117,6 +133,7 @@ class Recommender(Model):
         ratings : table of `user` and `item`
             It may have a `rating` or a `count`, a `timestamp`, and the item's `title`.
             A repeated pair keeps its latest rating, and adds up its counts or rows.
+            A count of 0 is no choice, so that item can be listed.
         users, items : DataFrames indexed by id, or None
             Attributes. Text is a category, "a|b" or a list is a set, and a number is
             a number. A `label` or `title` is shown, and not fitted. They may hold ids
@@ -126,28 +143,38 @@ class Recommender(Model):
         -------
         This recommender.
         """
+        if self.horizon not in ("visit", "session"):
+            raise ValueError(
+                f'horizon must be "visit" or "session", got {self.horizon!r}.'
+            )
+        check_count("max_rank", self.max_rank, 1)
+        check_amount("draws_mb", self.draws_mb, auto=False, zero=False)
         n_threads, table = thread_count(self.n_threads), as_table(ratings, "ratings")
         columns, kind = find_columns(table, "ratings"), kind_of(table, self.feedback)
         who, what = columns.user, columns.item
         times = time_order(table.get(columns.time), len(table))
         if kind == "choices" and self.feedback == "auto":
             refuse_unread_numbers(table, [who, what], UNNAMED_NUMBERS)
-        given = values_in(table, kind)
+        values = values_in(table, kind)
         people, user = roster(table[who], users, "user")
         things, item = roster(table[what], items, "item")
         attributes = [*people.attributes, *things.attributes]
         warn_of_unread(table, columns, attributes, "Recommender")
         titles = things.titles or titles_of(titles_beside(table, columns), things.ids)
         shape = len(people.ids), len(things.ids)
-        ranks = ranks_for(shape, len(table))
+        ranks = ranks_for(shape, len(table), self.max_rank)
 
         rng = np.random.default_rng(self.random_state)
-        values = np.ones(len(table)) if given is None else given
-        user, item, values, back = one_row_a_pair(
+        latest, values, back = one_row_a_pair(
             user, item, values, times, kind != "ratings", rng
         )
+        user, item = user[latest], item[latest]
         scale, seed = Scale.of(kind, values), int(rng.integers(2**63))
         histories = Histories(user, item, scale.strength(values), back, shape)
+        is_later_visit = None
+        if self.horizon == "visit" and histories.has_times:
+            seconds = seconds_in(table[columns.time])[latest]
+            is_later_visit = later_visits(user, seconds, HELD_OUT)
 
         def fit_liking(some: Histories, rows: np.ndarray | slice) -> Liking | None:
             if kind != "ratings":
@@ -155,6 +182,7 @@ class Recommender(Model):
             model = liking_model(
                 by_position(people.table, "user"),
                 by_position(things.table, "item"),
+                self.draws_mb,
                 self.n_threads,
                 seed,
             )
@@ -162,7 +190,9 @@ class Recommender(Model):
 
         trainer = Trainer(histories, (people.Z, things.Z), ranks, seed, n_threads)
         is_hit = values >= scale.typical if kind == "ratings" else values > 0
-        settings, figures = settle(trainer, is_hit, fit_liking)
+        settings, horizon, figures = settle(trainer, is_hit, is_later_visit, fit_liking)
+        if horizon == "random":
+            histories = histories.timeless()
         choosing = Choosing(
             histories, people.Z, trainer.item_weights(settings), trainer.taste(settings)
         )
@@ -170,7 +200,7 @@ class Recommender(Model):
 
         self._ranker = Ranker(things.ids, titles, settings, choosing, liking)
         self._scale, self._user_features = scale, people.features
-        self.users_, self.held_out_ndcg_ = people.ids, figures
+        self.users_, self.horizon_, self.held_out_ndcg_ = people.ids, horizon, figures
         return self
 
     @property
@@ -209,7 +239,7 @@ class Recommender(Model):
         items : ids, or None
             The candidates. By default, the whole catalogue.
         exclude : ids, or None
-            Items to keep off the list.
+            Items to keep off the list. Any that the model does not know are skipped.
         keep_seen : bool
             Whether the user's own items may be listed.
         level : float
@@ -276,7 +306,7 @@ class Recommender(Model):
         ----------
         history : a table like `fit`'s but with no user, a list of liked items, or None
             Unknown items are counted in an `UnknownIdWarning`. If most are unknown,
-            that is an error.
+            that is an error. An item with a blank rating is a typical choice.
         n, items, exclude, keep_seen, level : as for `recommend`
         about : dict or None
             Their attributes, named as in `fit`'s `users`. With neither this nor a
@@ -341,6 +371,7 @@ class Recommender(Model):
             "titles": as_array(ranker.titles),
             "scale": as_array(self._scale._asdict()),
             "settings": as_array(self.settings_),
+            "horizon": as_array(self.horizon_),
             "held_out_ndcg": as_array(self.held_out_ndcg_),
         }
         arrays |= self.users_.get_state("users") | self.items_.get_state("items")
@@ -370,6 +401,7 @@ class Recommender(Model):
         if len(choosing.taste.of_attributes):
             self._user_features = Vectorizer.from_state(state)
         self._ranker = Ranker(items, titles, settings, choosing, liking)
+        self.horizon_ = state.value("horizon")
         self.held_out_ndcg_ = state.value("held_out_ndcg")
 
     def _checked(self, n: int, level: float, items: Ids, exclude: Ids) -> np.ndarray:

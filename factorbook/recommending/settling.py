@@ -1,30 +1,21 @@
-"""Settling a Recommender's settings on choices that it holds out (chapter 15)."""
+"""Tuning a Recommender on choices that it holds out (chapter 15)."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import batched
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from factorbook.arrays import Floats, Positions, Singles
-from factorbook.recommending.choosing import (
-    ALL_BUT_TIES,
-    Choosing,
-    Settings,
-    Taste,
-    Trainer,
-    blend,
-)
+from factorbook.arrays import Floats
+from factorbook.evaluation.gains import mean_gain, scores_after_tuning
+from factorbook.recommending.choosing import ALL_BUT_TIES, Settings, Trainer
 from factorbook.recommending.histories import Histories
-from factorbook.recommending.liking import Liking, liking_factor
-from factorbook.recommending.signals import Signal
+from factorbook.recommending.trials import LikingFitter, Trial
 
 HELD_OUT = 0.2
-ROWS_FOR_ONE_SPLIT, MOST_SPLITS, MOST_USERS = 40_000, 4, 2000
-DEPTH = 30  # NDCG this deep is steadier than at ten, and prefers the same settings
-SHORTLIST, A_FEW = 300, 2
-CLEAR_LEAD, LEAD_FOR_A_STEP = 1.64, 1  # in standard errors
+ROWS_FOR_ONE_SPLIT, MOST_SPLITS = 40_000, 4
+LEAST_RETURNING = 30  # users who like something on a later visit, to tune for those
 
 ITEM_PENALTIES = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
 HALF_LIVES = (3, 10, 30, np.inf)
@@ -39,153 +30,140 @@ MIXES = {
     "factor_weight": (0.1, 0.5, 1, 2, 4),
     "liking_power": (0.1, 0.25, 0.5, 1, 2),
 }
+# Too few users return for a search from scratch. On validation visits, what lasts from
+# one to the next is a faint recency, and what is popular and well liked.
+FOR_A_VISIT = {
+    "half_life": 30, "sequence_weight": 1, "popular_share": 0.25, "liking_power": 1,
+}  # fmt: skip
 
-type LikingFitter = Callable[[Histories, np.ndarray], Liking | None]
+type Part = Callable[[Trial, Settings], Floats]
 type Judge = Callable[[Settings], Floats]  # gives an NDCG for each user
 
 
-class Trial:
-    """One split: signals fitted to some rows, and the hits among the others."""
+class Tuned(NamedTuple):
+    """The settings, what was held out for them, and the NDCG that it showed."""
 
-    def __init__(
-        self,
-        whole: Trainer,
-        is_held: np.ndarray,
-        is_hit: np.ndarray,
-        rng: np.random.Generator,
-    ) -> None:
-        self.is_kept, self.hits = ~is_held, whole.histories.only(is_held & is_hit)
-        self.trainer = replace(whole, histories=whole.histories.only(~is_held))
-        self.users = np.sort(rng.permutation(np.unique(self.hits.user))[:MOST_USERS])
-        self.n_hits = self.hits.lengths[self.users]
-        self._taste = cache(self.trainer.taste)
+    settings: Settings
+    horizon: str
+    ndcg: dict[str, float]
 
-    def taste(self, settings: Settings) -> Taste:
-        """Fit the factors once for each pair of the settings that they read."""
-        own = {
-            name: getattr(settings, name) for name in ("confidence", "factor_penalty")
-        }
-        return self._taste(Settings(**own))
 
-    def ndcg_of(self, signal: Signal, of_attributes: Singles) -> Floats:
-        """Score one signal's own lists."""
-        found = []
-        for users in self._blocks():
-            histories = self.trainer.histories.of_users(users)
-            means = self.trainer.attributes[0][users] @ of_attributes
-            scores = signal.scores(histories, means)
-            scores[histories.user, histories.item] = -np.inf
-            found.append(
-                np.take_along_axis(self._is_hit(users), _top(scores, DEPTH), 1)
-            )
-        return _ndcg(np.concatenate(found), self.n_hits)
+class Judges:
+    """Gives each user one score, however many of the trials they are in."""
 
-    def choosing(self, settings: Settings) -> Choosing:
-        """Put the signals together, once their own settings are settled."""
-        trainer = self.trainer
-        return Choosing(
-            trainer.histories, trainer.attributes[0],
-            trainer.item_weights(settings), self.taste(settings),
-        )  # fmt: skip
+    def __init__(self, trials: list[Trial]) -> None:
+        who = np.unique_inverse(np.concatenate([t.users for t in trials]))[1]
+        self.n_users = int(who.max()) + 1
 
-    def mixer(
-        self, choosing: Choosing, liking: Liking | None, as_newcomers: bool = False
-    ) -> Callable[[Settings], Floats]:
-        """Return a quick way to score any blend, on the items that a signal favours."""
-        trainer, blocks = self.trainer, []
-        shown = _a_few(trainer) if as_newcomers else trainer.histories
-        for users in self._blocks():
-            seen, means = choosing.known(users)
-            signals = choosing.scaled(shown.of_users(users), means)
-            for scores in signals:
-                scores[seen.user, seen.item] = -1e9
-            chance = np.ones_like(signals[0])
-            if liking:
-                chance = liking.chance(liking.known(users))
-            best = _top(np.max(signals, axis=0), SHORTLIST)
-            layers = [*signals, chance, self._is_hit(users)]
-            blocks.append([np.take_along_axis(one, best, 1) for one in layers])
-        *signals, chance, is_hit = np.concatenate(blocks, axis=1, dtype=np.float32)
-        lengths = shown.lengths[self.users]
+        @cache
+        def scores(part: Part, settings: Settings) -> Floats:
+            found = np.concatenate([part(trial, settings) for trial in trials])
+            return np.bincount(who, found) / np.bincount(who)
 
-        def ndcg(mix: Settings) -> Floats:
-            scores = blend(signals, mix, lengths, trainer.histories.has_times)
-            scores *= liking_factor(scores, chance, mix.liking_power)
-            return _ndcg(
-                np.take_along_axis(is_hit, _top(scores, DEPTH), 1), self.n_hits
-            )
+        self.scores = scores
 
-        return ndcg
+    def of(self, part: Part, users: np.ndarray | slice) -> Judge:
+        return lambda settings: self.scores(part, settings)[users]
 
-    def _blocks(self) -> Iterator[Positions]:
-        return map(np.array, batched(self.users, self.hits.users_at_once()))
 
-    def _is_hit(self, users: Positions) -> np.ndarray:
-        hits = self.hits.of_users(users)
-        is_hit = np.zeros(hits.shape, bool)
-        is_hit[hits.user, hits.item] = True
-        return is_hit
+type Search = Callable[[Judges, np.ndarray | slice], Settings]
 
 
 def settle(
-    whole: Trainer, is_hit: np.ndarray, fit_liking: LikingFitter
-) -> tuple[Settings, dict[str, float]]:
-    """Return the settings, and the held-out NDCG of the blend and of popularity.
+    whole: Trainer,
+    is_hit: np.ndarray,
+    is_later_visit: np.ndarray | None,
+    fit_liking: LikingFitter,
+) -> Tuned:
+    """Tune for the next visit or, with no `is_later_visit`, for the same session.
 
-    Each signal's own settings are found first, and then the blend's. Unless the blend
-    is clearly ahead of popularity, the lists go by popularity.
+    Every user can give up random rows, so those settle all but recency. The later
+    visits of those who return then adjust the blend. Unless it is ahead of popularity
+    for users who did not tune it, the lists go by popularity.
     """
     # Items with no history come last, and would only slow the trials down.
     h, (of_users, of_items) = whole.histories, whole.attributes
     h = replace(h, shape=(h.shape[0], int(h.item.max()) + 1))
     whole = replace(whole, histories=h, attributes=(of_users, of_items[: h.shape[1]]))
-    trials, settings = list(_trials(whole, is_hit)), Settings()
-    if not trials:
-        return settings._replace(popular_share=ALL_BUT_TIES), {}
-    who = np.unique(np.concatenate([t.users for t in trials]), return_inverse=True)[1]
-    unread = np.zeros((whole.attributes[0].shape[1], 0), np.float32)
+    rng = np.random.default_rng(whole.seed)
 
-    def judge(ndcg: Callable[[Trial, Settings], Floats]) -> Judge:
-        """Give each user one score, however many of the trials they are in."""
+    def judges_of(trainer: Trainer, splits: Iterator[np.ndarray]) -> Judges | None:
+        trials = [
+            Trial(trainer, is_held, is_hit, fit_liking, rng)
+            for is_held in splits
+            if is_hit[is_held].any() and is_hit[~is_held].any()
+        ]
+        return Judges(trials) if trials else None
 
-        def by_user(one: Settings) -> Floats:
-            found = np.concatenate([ndcg(trial, one) for trial in trials])
-            return np.bincount(who, found) / np.bincount(who)
+    horizon = "session" if is_later_visit is None and h.has_times else "random"
+    first = whole if horizon == "session" else replace(whole, histories=h.timeless())
+    judges = judges_of(first, _fifths(first.histories, rng))
+    if judges is None:
+        return Tuned(Settings(popular_share=ALL_BUT_TIES), horizon, {})
+    search: Search = partial(_search, horizon == "session")
+    settings, popular, is_personal, ndcg = _tested(judges, search)
 
-        return cache(by_user)
+    if is_later_visit is not None and h.has_times:
+        judges = None  # frees the trials
+        if len(np.unique(h.user[is_later_visit & is_hit])) >= LEAST_RETURNING:
+            judges = judges_of(whole, iter([is_later_visit]))
+        if judges is not None:
+            horizon, search = "visit", partial(_adjust, settings)
+            settings, popular, has_won, ndcg = _tested(judges, search)
+            is_personal |= has_won
+    return Tuned(settings if is_personal else popular, horizon, ndcg)
 
-    of_weights = judge(lambda t, one: t.ndcg_of(t.trainer.item_weights(one), unread))
-    of_factors = judge(lambda t, one: t.ndcg_of(*t.taste(one)))
-    if whole.histories.has_times:
+
+def _tested(
+    judges: Judges, search: Search
+) -> tuple[Settings, Settings, bool, dict[str, float]]:
+    """Return the blend, popularity times liking, whether the blend wins, and NDCGs."""
+    everyone, score = slice(None), partial(judges.scores, Trial.blend)
+    settings = search(judges, everyone)
+
+    def most_popular(users: np.ndarray | slice) -> Settings:
+        start = settings._replace(popular_share=ALL_BUT_TIES)
+        judge = judges.of(Trial.blend, users)
+        return _best(start, "liking_power", MIXES["liking_power"], judge)
+
+    ours, theirs = (
+        scores_after_tuning(tune, score, judges.n_users)
+        for tune in (partial(search, judges), most_popular)
+    )
+    ndcg = {"blend": float(ours.mean()), "popularity": float(theirs.mean())}
+    return settings, most_popular(everyone), mean_gain(ours - theirs).is_real, ndcg
+
+
+def _search(has_times: bool, judges: Judges, users: np.ndarray | slice) -> Settings:
+    """Find each signal's own settings first, and then the blend's."""
+    settings, of = Settings(), partial(judges.of, users=users)
+    if has_times:
         settings = settings._replace(half_life=10, sequence_weight=1)
-        settings = _climb(settings, "half_life", HALF_LIVES, of_weights)
-    settings = _climb(settings, "item_penalty", ITEM_PENALTIES, of_weights)
-    settings = _climb(settings, "factor_penalty", FACTOR_PENALTIES, of_factors)
-    settings = _climb(settings, "confidence", CONFIDENCES, of_factors)
-
-    choosing = {t: t.choosing(settings) for t in trials}
-    newcomers = {t: t.mixer(choosing[t], None, as_newcomers=True) for t in trials}
-    of_newcomers = judge(lambda trial, one: newcomers[trial](one))
-    settings = _best(settings, "newcomer_weight", NEWCOMER_WEIGHTS, of_newcomers)
-
-    mixers = {
-        t: t.mixer(choosing[t], fit_liking(t.trainer.histories, t.is_kept))
-        for t in trials
-    }
-    of_blend = judge(lambda trial, one: mixers[trial](one))
+        settings = _climb(settings, "half_life", HALF_LIVES, of(Trial.item_weights))
+    settings = _climb(settings, "item_penalty", ITEM_PENALTIES, of(Trial.item_weights))
+    settings = _climb(settings, "factor_penalty", FACTOR_PENALTIES, of(Trial.factors))
+    settings = _climb(settings, "confidence", CONFIDENCES, of(Trial.factors))
+    if isinstance(users, slice):  # only the final settings serve newcomers
+        settings = _best(
+            settings, "newcomer_weight", NEWCOMER_WEIGHTS, of(Trial.newcomers)
+        )
     for name in [*MIXES, *MIXES]:
-        settings = _best(settings, name, MIXES[name], of_blend)
-    popular = settings._replace(popular_share=ALL_BUT_TIES)
-    popular = _best(popular, "liking_power", MIXES["liking_power"], of_blend)
-
-    ours, theirs = of_blend(settings), of_blend(popular)
-    figures = {"blend": float(ours.mean()), "popularity": float(theirs.mean())}
-    return settings if _is_ahead(ours, theirs, CLEAR_LEAD) else popular, figures
+        settings = _best(settings, name, MIXES[name], of(Trial.blend))
+    return settings
 
 
-def _trials(whole: Trainer, is_hit: np.ndarray) -> Iterator[Trial]:
+def _adjust(timeless: Settings, judges: Judges, users: np.ndarray | slice) -> Settings:
+    """Start from what suits most visits, unless these clearly say otherwise."""
+    settings, judge = timeless._replace(**FOR_A_VISIT), judges.of(Trial.blend, users)
+    if _is_worth_a_step(judge(timeless), judge(settings)):
+        settings = timeless
+    for name, grid in (MIXES | {"half_life": HALF_LIVES}).items():
+        settings = _climb(settings, name, grid, judge)
+    return settings
+
+
+def _fifths(h: Histories, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Hold out each user's latest rows, or else random ones, a few times if few."""
-    h, rng = whole.histories, np.random.default_rng(whole.seed)
     n_splits = min(ROWS_FOR_ONE_SPLIT // len(h.user) + 1, MOST_SPLITS)
     for _ in range(1 if h.has_times else n_splits):
         is_held = rng.random(len(h.user)) < HELD_OUT
@@ -193,18 +171,7 @@ def _trials(whole: Trainer, is_hit: np.ndarray) -> Iterator[Trial]:
             # Rounded at random, so that short histories are judged too.
             n_held = HELD_OUT * h.lengths + rng.random(h.shape[0])
             is_held = h.starts[h.user + 1] - np.arange(len(h.user)) <= n_held[h.user]
-        if is_hit[is_held].any() and is_hit[~is_held].any():
-            yield Trial(whole, is_held, is_hit, rng)
-
-
-def _a_few(trainer: Trainer) -> Histories:
-    """Keep a few random rows of each history, as a newcomer might type them."""
-    h = trainer.histories
-    shuffled = np.lexsort(
-        (np.random.default_rng(trainer.seed).random(len(h.user)), h.user)
-    )
-    few = h.only(shuffled - h.starts[h.user] < A_FEW)
-    return replace(few, back=0 * few.back)
+        yield is_held
 
 
 def _climb(start: Settings, name: str, grid: Sequence[float], judge: Judge) -> Settings:
@@ -212,8 +179,8 @@ def _climb(start: Settings, name: str, grid: Sequence[float], judge: Judge) -> S
     options = [start._replace(**{name: one}) for one in grid]
     at = grid.index(getattr(start, name))
     for step in (-1, 1):
-        while 0 <= at + step < len(grid) and _is_ahead(
-            judge(options[at + step]), judge(options[at]), LEAD_FOR_A_STEP
+        while 0 <= at + step < len(grid) and _is_worth_a_step(
+            judge(options[at + step]), judge(options[at])
         ):
             at += step
     return options[at]
@@ -225,19 +192,7 @@ def _best(start: Settings, name: str, grid: Sequence[float], judge: Judge) -> Se
     return max(options, key=lambda one: judge(one).mean())
 
 
-def _is_ahead(first: Floats, second: Floats, standard_errors: float) -> bool:
-    lead = first - second
-    return bool(lead.mean() * (len(lead) - 1) ** 0.5 > standard_errors * lead.std())
-
-
-def _top(scores: Singles, n: int) -> Positions:
-    """Return the positions of each row's n best scores, best first."""
-    n = min(n, scores.shape[1])
-    best = np.argpartition(scores, -n)[:, -n:]
-    order = np.argsort(-np.take_along_axis(scores, best, 1), stable=True)
-    return np.take_along_axis(best, order, 1)
-
-
-def _ndcg(is_hit: np.ndarray, n_hits: Positions) -> Floats:
-    values = 1 / np.log2(np.arange(is_hit.shape[1]) + 2)
-    return is_hit @ values / values.cumsum()[np.minimum(n_hits, len(values)) - 1]
+def _is_worth_a_step(new: Floats, old: Floats) -> bool:
+    """The one-standard-error rule. It only steers a search, and proves nothing."""
+    gain = mean_gain(new - old)
+    return gain.estimate > gain.standard_error

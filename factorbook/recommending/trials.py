@@ -1,0 +1,150 @@
+"""Choices that a Recommender holds out, and the NDCG of any settings on them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import batched
+
+import numpy as np
+
+from factorbook.arrays import Floats, Positions, Singles
+from factorbook.recommending.choosing import Choosing, Settings, Taste, Trainer, blend
+from factorbook.recommending.histories import Histories
+from factorbook.recommending.liking import Liking, liking_factor
+from factorbook.recommending.signals import Signal
+
+MOST_USERS = 2000
+DEPTH = 30  # NDCG this deep is steadier than at ten, and prefers the same settings
+SHORTLIST, A_FEW = 300, 2
+OF_WEIGHTS, OF_FACTORS = ("item_penalty", "half_life"), ("confidence", "factor_penalty")
+
+type LikingFitter = Callable[[Histories, np.ndarray], Liking | None]
+
+
+class Trial:
+    """One split: signals fitted to some rows, and the hits among the others.
+
+    Each method that is named for a part returns that part's NDCG for each of `users`.
+    """
+
+    def __init__(
+        self,
+        whole: Trainer,
+        is_held: np.ndarray,
+        is_hit: np.ndarray,
+        fit_liking: LikingFitter,
+        rng: np.random.Generator,
+    ) -> None:
+        self.hits = whole.histories.only(is_held & is_hit)
+        self.trainer = replace(whole, histories=whole.histories.only(~is_held))
+        self.users = np.sort(rng.permutation(np.unique(self.hits.user))[:MOST_USERS])
+        self.n_hits = self.hits.lengths[self.users]
+        self._fit_liking, self._is_kept = fit_liking, ~is_held
+        self._tastes = cache(self.trainer.taste)
+        self._mixers: dict[tuple[Settings, bool], Callable[[Settings], Floats]] = {}
+
+    def item_weights(self, settings: Settings) -> Floats:
+        unread = np.zeros((self.trainer.attributes[0].shape[1], 0), np.float32)
+        return self._ndcg_of(self.trainer.item_weights(settings), unread)
+
+    def factors(self, settings: Settings) -> Floats:
+        return self._ndcg_of(*self._taste(settings))
+
+    def blend(self, settings: Settings, as_newcomers: bool = False) -> Floats:
+        key = _only(settings, *OF_WEIGHTS, *OF_FACTORS), as_newcomers
+        if key not in self._mixers:
+            self._mixers[key] = self._mixer(*key)
+        return self._mixers[key](settings)
+
+    def newcomers(self, settings: Settings) -> Floats:
+        return self.blend(settings, as_newcomers=True)
+
+    @cached_property
+    def _liking(self) -> Liking | None:
+        return self._fit_liking(self.trainer.histories, self._is_kept)
+
+    def _taste(self, settings: Settings) -> Taste:
+        """Fit the factors once for each pair of the settings that they read."""
+        return self._tastes(_only(settings, *OF_FACTORS))
+
+    def _ndcg_of(self, signal: Signal, of_attributes: Singles) -> Floats:
+        """Score one signal's own lists."""
+        found = []
+        for users in self._blocks():
+            histories = self.trainer.histories.of_users(users)
+            means = self.trainer.attributes[0][users] @ of_attributes
+            scores = signal.scores(histories, means)
+            scores[histories.user, histories.item] = -np.inf
+            found.append(
+                np.take_along_axis(self._is_hit(users), _top(scores, DEPTH), 1)
+            )
+        return _ndcg(np.concatenate(found), self.n_hits)
+
+    def _mixer(
+        self, settings: Settings, as_newcomers: bool
+    ) -> Callable[[Settings], Floats]:
+        """Return a quick way to score any blend, on the items that a signal favours."""
+        trainer, blocks = self.trainer, []
+        choosing = Choosing(
+            trainer.histories, trainer.attributes[0],
+            trainer.item_weights(settings), self._taste(settings),
+        )  # fmt: skip
+        liking = None if as_newcomers else self._liking
+        shown = _a_few(trainer) if as_newcomers else trainer.histories
+        for users in self._blocks():
+            seen, means = choosing.known(users)
+            signals = choosing.scaled(shown.of_users(users), means)
+            for scores in signals:
+                scores[seen.user, seen.item] = -1e9
+            chance = np.ones_like(signals[0])
+            if liking:
+                chance = liking.chance(liking.known(users))
+            best = _top(np.max(signals, axis=0), SHORTLIST)
+            layers = [*signals, chance, self._is_hit(users)]
+            blocks.append([np.take_along_axis(one, best, 1) for one in layers])
+        *signals, chance, is_hit = np.concatenate(blocks, axis=1, dtype=np.float32)
+        lengths = shown.lengths[self.users]
+
+        def ndcg(mix: Settings) -> Floats:
+            scores = blend(signals, mix, lengths, trainer.histories.has_times)
+            scores *= liking_factor(scores, chance, mix.liking_power)
+            return _ndcg(
+                np.take_along_axis(is_hit, _top(scores, DEPTH), 1), self.n_hits
+            )
+
+        return ndcg
+
+    def _blocks(self) -> Iterator[Positions]:
+        return map(np.array, batched(self.users, self.hits.users_at_once()))
+
+    def _is_hit(self, users: Positions) -> np.ndarray:
+        hits = self.hits.of_users(users)
+        is_hit = np.zeros(hits.shape, bool)
+        is_hit[hits.user, hits.item] = True
+        return is_hit
+
+
+def _only(settings: Settings, *names: str) -> Settings:
+    return Settings(**{name: getattr(settings, name) for name in names})
+
+
+def _a_few(trainer: Trainer) -> Histories:
+    """Keep a few random rows of each history, as a newcomer might type them."""
+    h = trainer.histories
+    shuffled = np.lexsort(
+        (np.random.default_rng(trainer.seed).random(len(h.user)), h.user)
+    )
+    return h.only(shuffled - h.starts[h.user] < A_FEW).timeless()
+
+
+def _top(scores: Singles, n: int) -> Positions:
+    """Return the positions of each row's n best scores, best first."""
+    n = min(n, scores.shape[1])
+    best = np.argpartition(scores, -n)[:, -n:]
+    order = np.argsort(-np.take_along_axis(scores, best, 1), stable=True)
+    return np.take_along_axis(best, order, 1)
+
+
+def _ndcg(is_hit: np.ndarray, n_hits: Positions) -> Floats:
+    values = 1 / np.log2(np.arange(is_hit.shape[1]) + 2)
+    return is_hit @ values / values.cumsum()[np.minimum(n_hits, len(values)) - 1]
