@@ -29,6 +29,11 @@ class Gain(NamedTuple):
     def is_real(self) -> bool:
         return self.low > 0
 
+    @property
+    def is_slight(self) -> bool:
+        """Whether it is within one standard error, so that a search may ignore it."""
+        return self.estimate <= self.standard_error
+
 
 def mean_gain(gains: Floats, groups: Positions | None = None, n_tries: int = 1) -> Gain:
     """Average the gains of some rows, or users, over a reference.

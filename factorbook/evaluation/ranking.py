@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from factorbook.arrays import Floats, Positions
 from factorbook.checks import check_count
 from factorbook.features.columns import find_columns
 from factorbook.features.tables import Table, as_table
 from factorbook.features.vocabulary import Vocabulary
+
+DEPTH = 30  # for tuning: steadier than NDCG at ten, and it prefers the same settings
 
 
 def ranking_metrics(lists: Table, liked: Table, n: int = 10) -> pd.DataFrame:
@@ -70,6 +73,20 @@ def ranking_metrics(lists: Table, liked: Table, n: int = 10) -> pd.DataFrame:
         {"precision": hits / n, "recall": hits / n_liked, "ndcg": gain / best_gain},
         users.ids,
     )
+
+
+def top_positions(scores: np.ndarray, n: int) -> Positions:
+    """Return the positions of each row's n best scores, best first."""
+    n = min(n, scores.shape[1])
+    best = np.argpartition(scores, -n)[:, -n:]
+    order = np.argsort(-np.take_along_axis(scores, best, 1), stable=True)
+    return np.take_along_axis(best, order, 1)
+
+
+def ndcg_of(is_hit: np.ndarray, n_hits: Positions) -> Floats:
+    """Score lists that are marked by (user, place), given how many each could hit."""
+    values = 1 / np.log2(np.arange(is_hit.shape[1]) + 2)
+    return is_hit @ values / values.cumsum()[np.minimum(n_hits, len(values)) - 1]
 
 
 def _pairs_in(table: pd.DataFrame, label: str) -> pd.DataFrame:

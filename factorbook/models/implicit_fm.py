@@ -1,6 +1,7 @@
 """A factorization machine of what people choose (chapter 15)."""
 
 from collections.abc import Collection, Hashable
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -25,6 +26,7 @@ from factorbook.features.unknown_ids import warn_if_unknown
 from factorbook.features.vocabulary import Vocabulary
 from factorbook.models.base import ScoringModel
 from factorbook.models.parts import Parts
+from factorbook.models.popularity_prior import choose_shrinkage, hold_out, popularity
 from factorbook.models.resources import (
     check_memory,
     choice_bytes,
@@ -39,7 +41,9 @@ from factorbook.state import Arrays, State, attribute_arrays
 class ImplicitFM(ScoringModel):
     """Factors fitted to every cell of the table: 1 for a choice, and 0 for a blank.
 
-    Prediction: u_i·v_j, a score for ranking. Pass the model to `recommend`.
+    Prediction: u_i·v_j, a score for ranking. Pass the model to `recommend`. With the
+    default penalty it is shrunk towards p_j, the share of the users who chose the item:
+    (1 − s) u_i·v_j + s p_j. The shrinkage s is chosen on held-out choices.
 
     Loss: Σ (1 + c_ij) (chosen_ij − u_i·v_j)² over all pairs, plus
     penalty · Σ ‖u_i − m_i‖², and the same for the items. A blank has c = 0. A choice
@@ -59,8 +63,9 @@ class ImplicitFM(ScoringModel):
         The extra weight of a typical choice.
     penalty : float or "auto"
         "auto" switches off the factors that a random table of this size would have.
+        A number gives the plain model, with s = 0.
     n_iter : int
-        The number of sweeps.
+        The number of sweeps. With "auto", a third as many again follow the choice of s.
     n_threads : int or None
         None uses every core.
     random_state : int, Generator or None
@@ -69,7 +74,10 @@ class ImplicitFM(ScoringModel):
     ----------
     users_, items_ : Vocabulary
     U_, V_ : arrays, with a row of factors for each of those ids
-    penalty_ : float
+        U_ is already multiplied by 1 − s.
+    item_offsets_ : array
+        Each item's s p_j.
+    penalty_, shrinkage_ : float
 
     References
     ----------
@@ -155,10 +163,19 @@ class ImplicitFM(ScoringModel):
         C.data *= self.confidence
         penalty = noise_penalty(C) if self.penalty == "auto" else float(self.penalty)
         rng = np.random.default_rng(self.random_state)
-        of_users, of_items = fit_factors(
-            C, (people.Z, things.Z), self.rank, penalty, self.n_iter, rng, n_threads
-        )
-        self.U_, self.V_, self.penalty_ = of_users.factors, of_items.factors, penalty
+        fit = partial(
+            fit_factors, attributes=(people.Z, things.Z), rank=self.rank,
+            penalty=penalty, rng=rng, n_threads=n_threads,
+        )  # fmt: skip
+        shrinkage, start, n_iter = 0.0, None, self.n_iter
+        if self.penalty == "auto":
+            kept, held = hold_out(C, rng)
+            start, n_iter = fit(kept, n_iter=n_iter), n_iter // 3 + 1
+            shrinkage = choose_shrinkage(start[0].factors, start[1].factors, kept, held)
+        of_users, of_items = fit(C, n_iter=n_iter, start=start)
+        self.U_, self.V_ = (1 - shrinkage) * of_users.factors, of_items.factors
+        self.item_offsets_ = shrinkage * popularity(C)
+        self.penalty_, self.shrinkage_ = penalty, shrinkage
         self.roles_, self.users_, self.items_ = roles, people.ids, things.ids
         return self
 
@@ -192,13 +209,12 @@ class ImplicitFM(ScoringModel):
         n, rank = len(rows), self.U_.shape[1]
         parts = Parts(np.zeros((n, 1)), np.zeros((n, 1, rank), np.float32))
         for name in (name for name in self.vocabularies() if name in fields):
-            blocks = np.pad(self._factors(name, rows[name]), [(0, 0), (1, 0)])
-            parts = parts.plus(blocks[:, None])  # led by a weight of zero
+            parts = parts.plus(self._blocks(name, rows[name])[:, None])
         return parts
 
     def get_state(self) -> Arrays:
         ids = self.users_.get_state("users") | self.items_.get_state("items")
-        own = attribute_arrays(self, ("U", "V", "penalty"))
+        own = attribute_arrays(self, ("U", "V", "item_offsets", "penalty", "shrinkage"))
         return self.roles_.get_state() | ids | own
 
     def set_state(self, state: State) -> None:
@@ -207,12 +223,17 @@ class ImplicitFM(ScoringModel):
         self.items_ = Vocabulary.from_state(state, "items", self.roles_.item)
         self.U_ = state.floats("U", len(self.users_), "rank")
         self.V_ = state.floats("V", len(self.items_), "rank")
+        self.item_offsets_ = state.floats("item_offsets", len(self.items_))
         self.penalty_ = float(state.amounts("penalty"))
+        self.shrinkage_ = float(state.amounts("shrinkage"))
 
-    def _factors(self, name: Hashable, ids: pd.Series) -> Singles:
-        is_user = name == self.roles_.user
+    def _blocks(self, name: Hashable, ids: pd.Series) -> Singles:
+        """Return each id's offset and then its factors."""
         positions = self.vocabularies()[name].positions(ids)
-        found = (self.U_ if is_user else self.V_)[positions]
+        if name == self.roles_.item:
+            blocks = np.c_[self.item_offsets_[positions], self.V_[positions]]
+            return blocks * (positions >= 0)[:, None]
+        factors = self.U_[positions]
         if (positions < 0).any():
-            found[positions < 0] = self.U_.mean(axis=0) if is_user else 0
-        return found
+            factors[positions < 0] = self.U_.mean(axis=0)
+        return np.pad(factors, [(0, 0), (1, 0)])

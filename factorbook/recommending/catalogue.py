@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from factorbook.arrays import Floats, Positions
-from factorbook.features.columns import time_column
+from factorbook.features.columns import column_named, time_column
 from factorbook.features.roles import Roles, is_blank, usual_rows
 from factorbook.features.tables import Table, as_table, require_columns
 from factorbook.features.vocabulary import Vocabulary, as_column
@@ -48,7 +48,11 @@ class Catalogue:
         for name in roles.describing("item"):
             self.items[name] = table[name].array[usual_rows(table[name], what)[chosen]]
         shape = (len(self.users) + 1, len(items))
-        self.seen = sparse.csr_array((np.ones(len(who)), (who, what)), shape)[:, chosen]
+        seen = sparse.csr_array((_is_a_choice(table), (who, what)), shape, float)
+        seen.eliminate_zeros()
+        if column_named("rating", table) is not None:
+            seen = seen.sign()  # a later rating replaces the earlier
+        self.seen = seen[:, chosen]
 
         self.of_users = roles.describing("user", "rating")
         self._latest = latest_values(table, who, self.of_users)
@@ -82,6 +86,14 @@ def latest_values(
         last = pd.Series(filled_last).groupby(who[filled_last]).last()
         latest[name] = table[name].array[last.to_numpy()]
     return latest
+
+
+def _is_a_choice(table: pd.DataFrame) -> np.ndarray:
+    """Mark every row but those that have no rating and a count of 0."""
+    count = column_named("count", table)
+    if count is None or column_named("rating", table) is not None:
+        return np.ones(len(table))
+    return table[count].ne(0).to_numpy(float, na_value=1)
 
 
 def _positions(items: Vocabulary, wanted: Iterable[object]) -> np.ndarray:

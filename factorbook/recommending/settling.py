@@ -155,7 +155,7 @@ def _search(has_times: bool, judges: Judges, users: np.ndarray | slice) -> Setti
 def _adjust(timeless: Settings, judges: Judges, users: np.ndarray | slice) -> Settings:
     """Start from what suits most visits, unless these clearly say otherwise."""
     settings, judge = timeless._replace(**FOR_A_VISIT), judges.of(Trial.blend, users)
-    if _is_worth_a_step(judge(timeless), judge(settings)):
+    if not mean_gain(judge(timeless) - judge(settings)).is_slight:
         settings = timeless
     for name, grid in (MIXES | {"half_life": HALF_LIVES}).items():
         settings = _climb(settings, name, grid, judge)
@@ -179,9 +179,9 @@ def _climb(start: Settings, name: str, grid: Sequence[float], judge: Judge) -> S
     options = [start._replace(**{name: one}) for one in grid]
     at = grid.index(getattr(start, name))
     for step in (-1, 1):
-        while 0 <= at + step < len(grid) and _is_worth_a_step(
-            judge(options[at + step]), judge(options[at])
-        ):
+        while 0 <= at + step < len(grid):
+            if mean_gain(judge(options[at + step]) - judge(options[at])).is_slight:
+                break
             at += step
     return options[at]
 
@@ -190,9 +190,3 @@ def _best(start: Settings, name: str, grid: Sequence[float], judge: Judge) -> Se
     """Try the whole grid. A tie changes nothing."""
     options = [start, *(start._replace(**{name: one}) for one in grid)]
     return max(options, key=lambda one: judge(one).mean())
-
-
-def _is_worth_a_step(new: Floats, old: Floats) -> bool:
-    """The one-standard-error rule. It only steers a search, and proves nothing."""
-    gain = mean_gain(new - old)
-    return gain.estimate > gain.standard_error

@@ -8,13 +8,13 @@ from itertools import batched
 import numpy as np
 
 from factorbook.arrays import Floats, Positions, Singles
+from factorbook.evaluation.ranking import DEPTH, ndcg_of, top_positions
 from factorbook.recommending.choosing import Choosing, Settings, Taste, Trainer, blend
 from factorbook.recommending.histories import Histories
 from factorbook.recommending.liking import Liking, liking_factor
 from factorbook.recommending.signals import Signal
 
 MOST_USERS = 2000
-DEPTH = 30  # NDCG this deep is steadier than at ten, and prefers the same settings
 SHORTLIST, A_FEW = 300, 2
 OF_WEIGHTS, OF_FACTORS = ("item_penalty", "half_life"), ("confidence", "factor_penalty")
 
@@ -45,10 +45,10 @@ class Trial:
 
     def item_weights(self, settings: Settings) -> Floats:
         unread = np.zeros((self.trainer.attributes[0].shape[1], 0), np.float32)
-        return self._ndcg_of(self.trainer.item_weights(settings), unread)
+        return self._alone(self.trainer.item_weights(settings), unread)
 
     def factors(self, settings: Settings) -> Floats:
-        return self._ndcg_of(*self._taste(settings))
+        return self._alone(*self._taste(settings))
 
     def blend(self, settings: Settings, as_newcomers: bool = False) -> Floats:
         key = _only(settings, *OF_WEIGHTS, *OF_FACTORS), as_newcomers
@@ -67,7 +67,7 @@ class Trial:
         """Fit the factors once for each pair of the settings that they read."""
         return self._tastes(_only(settings, *OF_FACTORS))
 
-    def _ndcg_of(self, signal: Signal, of_attributes: Singles) -> Floats:
+    def _alone(self, signal: Signal, of_attributes: Singles) -> Floats:
         """Score one signal's own lists."""
         found = []
         for users in self._blocks():
@@ -76,9 +76,9 @@ class Trial:
             scores = signal.scores(histories, means)
             scores[histories.user, histories.item] = -np.inf
             found.append(
-                np.take_along_axis(self._is_hit(users), _top(scores, DEPTH), 1)
+                np.take_along_axis(self._is_hit(users), top_positions(scores, DEPTH), 1)
             )
-        return _ndcg(np.concatenate(found), self.n_hits)
+        return ndcg_of(np.concatenate(found), self.n_hits)
 
     def _mixer(
         self, settings: Settings, as_newcomers: bool
@@ -99,7 +99,7 @@ class Trial:
             chance = np.ones_like(signals[0])
             if liking:
                 chance = liking.chance(liking.known(users))
-            best = _top(np.max(signals, axis=0), SHORTLIST)
+            best = top_positions(np.max(signals, axis=0), SHORTLIST)
             layers = [*signals, chance, self._is_hit(users)]
             blocks.append([np.take_along_axis(one, best, 1) for one in layers])
         *signals, chance, is_hit = np.concatenate(blocks, axis=1, dtype=np.float32)
@@ -108,8 +108,8 @@ class Trial:
         def ndcg(mix: Settings) -> Floats:
             scores = blend(signals, mix, lengths, trainer.histories.has_times)
             scores *= liking_factor(scores, chance, mix.liking_power)
-            return _ndcg(
-                np.take_along_axis(is_hit, _top(scores, DEPTH), 1), self.n_hits
+            return ndcg_of(
+                np.take_along_axis(is_hit, top_positions(scores, DEPTH), 1), self.n_hits
             )
 
         return ndcg
@@ -135,16 +135,3 @@ def _a_few(trainer: Trainer) -> Histories:
         (np.random.default_rng(trainer.seed).random(len(h.user)), h.user)
     )
     return h.only(shuffled - h.starts[h.user] < A_FEW).timeless()
-
-
-def _top(scores: Singles, n: int) -> Positions:
-    """Return the positions of each row's n best scores, best first."""
-    n = min(n, scores.shape[1])
-    best = np.argpartition(scores, -n)[:, -n:]
-    order = np.argsort(-np.take_along_axis(scores, best, 1), stable=True)
-    return np.take_along_axis(best, order, 1)
-
-
-def _ndcg(is_hit: np.ndarray, n_hits: Positions) -> Floats:
-    values = 1 / np.log2(np.arange(is_hit.shape[1]) + 2)
-    return is_hit @ values / values.cumsum()[np.minimum(n_hits, len(values)) - 1]

@@ -75,11 +75,12 @@ def fit_factors(
     n_iter: int,
     rng: np.random.Generator,
     n_threads: int,
+    start: tuple[Side, Side] | None = None,
 ) -> tuple[Side, Side]:
     """Alternate between the users and the items. C holds the c of each chosen cell.
 
     An id with no choice stays out of the table, since its blanks say nothing. It gets
-    its prior mean.
+    its prior mean. An earlier fit can be the `start`.
     """
     active = [np.flatnonzero(C.count_nonzero(axis)) for axis in (1, 0)]
     if tuple(map(len, active)) != C.shape:
@@ -91,6 +92,9 @@ def fit_factors(
     F = [np.zeros((len(ids), rank), np.float32) for ids in active]
     G = [np.zeros((one.shape[1], rank), np.float32) for one in Z]
     F[1] = np.float32(0.01) * rng.standard_normal(F[1].shape, np.float32)
+    if start is not None:
+        F = [side.factors[ids] for side, ids in zip(start, active, strict=True)]
+        G = [side.of_attributes[ids] for side, ids in zip(start, used, strict=True)]
     for _ in progress(range(n_iter), "sweeps"):
         for s in (0, 1):
             partners, means = Partners.of(F[1 - s]), _means(Z[s], G[s])
