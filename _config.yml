@@ -45,7 +45,8 @@ sphinx:
     # The usual style for attributes drops the underscore that ends their names.
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
-    html_static_path: [book/_static]
+    # These are in book/_static. The site takes only the files that are named here
+    # or in factorbook/tooling/manifest.py.
     html_css_files: [book.css, paper.css, charts.css, picker.css]
     html_js_files: [charts.js, drawers.js, enlarging.js, paper.js, scrolling.js, picker.js]
     html_logo: book/_static/logo.svg

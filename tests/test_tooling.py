@@ -2,9 +2,7 @@
 
 import io
 import json
-import os
 import re
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -12,13 +10,14 @@ import zipfile
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from checkouts import copy_checkout, run, succeed
 from lab_server import FACTORBOOK
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from factorbook.locations import BOOK, ROOT
 from factorbook.tooling import cli
 from factorbook.tooling.course.copies import student_copy
-from factorbook.tooling.course.wheel import ROOT_FILES, wheel
+from factorbook.tooling.course.wheel import wheel
 from factorbook.tooling.lab import copy_notebooks
 
 pytestmark = pytest.mark.slow
@@ -29,13 +28,8 @@ JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
 
 @pytest.fixture
 def checkout(tmp_path):
-    shutil.copytree(ROOT / "factorbook", tmp_path / "factorbook")
-    shutil.copytree(BOOK / "_static", tmp_path / "book" / "_static")
-    for name in ROOT_FILES:
-        shutil.copy(ROOT / name, tmp_path)
+    copy_checkout(tmp_path)
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: book/page\n")
-    (tmp_path / "data").mkdir()
-    shutil.copy(ROOT / "data" / "README.md", tmp_path / "data")
     return tmp_path
 
 
@@ -46,19 +40,8 @@ def write_page(checkout, code, text=""):
     )
 
 
-def run(checkout, program, *arguments):
-    return subprocess.run(
-        [sys.executable, "-c", program, *arguments],
-        cwd=checkout,
-        env=os.environ | {"PYTHONPATH": str(checkout)},
-        capture_output=True,
-        text=True,
-    )
-
-
 def built_page(checkout, *command):
-    result = run(checkout, *command)
-    assert result.returncode == 0, result.stderr
+    succeed(checkout, *command)
     return (checkout / "_build/html/book/page.html").read_text("utf-8")
 
 
@@ -152,16 +135,12 @@ def test_the_wheel_carries_the_book_and_its_data(tmp_path):
             zipfile.ZipFile(io.BytesIO(wheel())).namelist()
         )
     shipped = tmp_path / "site/factorbook/_shipped"
-    assert {p.name for p in BOOK.glob("[!.]*")} == {
-        p.name for p in (shipped / "book").iterdir()
-    }
     code = "import factorbook as fb; print(fb.locations.ROOT, len(fb.load_movielens()))"
     assert run(tmp_path / "site", code).stdout.strip() == f"{shipped.resolve()} 100004"
 
     # One real page is enough to show that the installed copy builds.
     (shipped / "_toc.yml").write_text("format: jb-book\nroot: book/bibliography\n")
-    result = run(tmp_path / "site", FACTORBOOK, "build", "--out", tmp_path / "out")
-    assert result.returncode == 0, result.stderr
+    result = succeed(tmp_path / "site", FACTORBOOK, "build", "--out", tmp_path / "out")
     assert (tmp_path / "out/html/index.html").as_uri() in result.stdout
     assert (tmp_path / "out/html/_static/book.css").is_file()
 

@@ -10,7 +10,6 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from factorbook.locations import BOOK
 from factorbook.prose import GAP
 from factorbook.tooling.course.anchors import anchors_in, blocks_of, starts_a_target
 from factorbook.tooling.course.colab import installing_cells
@@ -19,6 +18,7 @@ from factorbook.tooling.course.exercises import (
     EVAL,
     GUIDE,
     LINK,
+    book_pages,
     is_for_students,
     read_notebook,
 )
@@ -56,10 +56,8 @@ def student_copy(path: Path) -> bytes:
     return (nbformat.writes(notebook) + "\n").encode()
 
 
-@cache
 def _pages() -> dict[str, Path]:
-    paths = sorted([*BOOK.glob("*.ipynb"), *BOOK.glob("*.md")])
-    return {path.stem: path for path in paths if path != GUIDE}
+    return {name: path for name, path in book_pages().items() if path != GUIDE}
 
 
 def _recut(path: Path) -> NotebookNode:

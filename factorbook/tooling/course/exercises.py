@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from symtable import symtable
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from factorbook.locations import BOOK
+from factorbook.locations import BOOK, ROOT
+from factorbook.tooling import manifest
 
 PRIMER = BOOK / "probability_primer.ipynb"
 GUIDE = BOOK / "teaching.md"
@@ -59,11 +61,16 @@ class Exercise:
         return found[1], found[2]
 
 
+@cache
+def book_pages() -> dict[str, Path]:
+    """Return the pages in `book/` by name, in the order of the contents."""
+    return {path.stem: path for path in manifest.pages(ROOT) if path.parent == BOOK}
+
+
 def chapters() -> dict[int, Path]:
     """Return the chapters by number."""
-    return {
-        int(path.name[:2]): path for path in sorted(BOOK.glob("[0-9][0-9]_*.ipynb"))
-    }
+    paths = sorted(book_pages().values())
+    return {int(p.name[:2]): p for p in paths if p.match("[0-9][0-9]_*.ipynb")}
 
 
 def private_notebooks(folder: Path | None) -> list[Path]:
@@ -74,8 +81,8 @@ def private_notebooks(folder: Path | None) -> list[Path]:
     if not paths:
         raise ValueError(f"There are no notebooks in {folder}.")
     for path in paths:
-        if (BOOK / path.name).exists():
-            raise ValueError(f"{path} has the name of a chapter. Rename it.")
+        if path.stem in book_pages():
+            raise ValueError(f"{path} has the name of a page of the book. Rename it.")
         try:
             _check_format([e for e in exercises_in(path) if e.check])
         except (ValueError, SyntaxError) as error:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -26,9 +27,19 @@ class CourseFolder:
         with replacing(self.root / RECORD) as file:
             file.write(json.dumps(self.written, indent=1).encode())
 
+    def mirror(self, folder: str, files: Iterable[tuple[str, bytes]]) -> None:
+        """Write `files` in `folder`, and take back what only an earlier run wrote."""
+        stale = {name for name in self.written if name.startswith(f"{folder}/")}
+        for name, content in files:
+            self.write(f"{folder}/{name}", content)
+            stale.discard(f"{folder}/{name}")
+        for name in sorted(stale):
+            if _checksum(self.root / name) == self.written.pop(name):
+                (self.root / name).unlink()
+
     def write(self, name: str, content: bytes) -> None:
         path, new = self.root / name, hashlib.sha256(content).hexdigest()
-        old = hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None
+        old = _checksum(path)
         if old not in (None, new, self.written.get(name)):
             self.kept.append(path)
             return
@@ -37,3 +48,7 @@ class CourseFolder:
             with replacing(path) as file:
                 file.write(content)
         self.written[name] = new
+
+
+def _checksum(path: Path) -> str | None:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None

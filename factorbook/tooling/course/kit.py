@@ -38,8 +38,7 @@ def course(options: Namespace) -> int:
         for path in chosen:
             folder.write(f"slides/{path.stem}.html", deck(path, site))
         if options.site:
-            for name, content in students_site(site):
-                folder.write(f"site/{name}", content)
+            folder.mirror("site", students_site(site))
         try:
             folder.write("factorbook.pdf", print_book(site))
         except RuntimeError as error:

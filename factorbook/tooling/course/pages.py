@@ -1,12 +1,11 @@
 """Reading the built site, for the slides, the PDF and the students' site."""
 
-import re
 from base64 import b64encode
 from pathlib import Path
 
 from bs4 import BeautifulSoup, Tag
 
-from factorbook.locations import ROOT
+from factorbook.tooling.course.exercises import book_pages
 
 # The one build of MathJax that never asks for a second file.
 MATHJAX = Path("_static", "mathjax", "tex-svg-full.js")
@@ -14,7 +13,7 @@ MATHJAX = Path("_static", "mathjax", "tex-svg-full.js")
 
 def page_names() -> list[str]:
     """Return the book's pages, in the order of its contents."""
-    return re.findall(r"book/(\w+)", (ROOT / "_toc.yml").read_text("utf-8"))
+    return list(book_pages())
 
 
 def without_solutions(page: Path) -> BeautifulSoup:

@@ -3,28 +3,27 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from factorbook.locations import ROOT
+from factorbook.tooling import manifest
 from factorbook.tooling.course.downloads import downloads
 from factorbook.tooling.course.exercises import GUIDE
 from factorbook.tooling.course.pages import without_solutions
 
 TO_THE_GUIDE = f'[href*="{GUIDE.stem}.html"]'
+UNCHANGED = ["searchindex.js", "_downloads/**/*", "_images/*", "_static/**/*"]
 
 
 def students_site(site: Path) -> Iterator[tuple[str, bytes]]:
     """Yield each of its files. The search never holds a solution, or the guide."""
-    theirs = dict(downloads(for_students=True))
-    yield from theirs.items()
-    for path in sorted(site.rglob("*")):
-        name = path.relative_to(site)
-        if (
-            not path.is_file()
-            or name.parts[0] in ("reports", ".doctrees")
-            or name.as_posix() in theirs
-            or path.stem == GUIDE.stem
-        ):
-            continue
-        is_page = path.suffix == ".html" and not name.parts[0].startswith("_")
-        yield name.as_posix(), _page(path) if is_page else path.read_bytes()
+    yield from downloads(for_students=True)
+    sources = [path.relative_to(ROOT) for path in manifest.pages(ROOT) if path != GUIDE]
+    pages = [source.with_suffix(".html").as_posix() for source in sources]
+    for name in ["index.html", "search.html", *pages]:
+        yield name, _page(site / name)
+    paths = [site / "_sources" / source for source in sources if source.suffix == ".md"]
+    paths += [path for pattern in UNCHANGED for path in sorted(site.glob(pattern))]
+    for path in filter(Path.is_file, paths):
+        yield path.relative_to(site).as_posix(), path.read_bytes()
 
 
 def _page(path: Path) -> bytes:

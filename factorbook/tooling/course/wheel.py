@@ -11,11 +11,11 @@ from pathlib import Path
 import nbformat
 from wheel.wheelfile import WheelFile
 
-from factorbook.locations import BOOK, DATA, PACKAGE, ROOT
+from factorbook.locations import PACKAGE, ROOT
 from factorbook.tooling.course.exercises import GUIDE, is_for_students, read_notebook
+from factorbook.tooling.manifest import wheel_files
 
 DOWNLOADS = "get"  # the site's folder for it
-ROOT_FILES = ["_config.yml", "_toc.yml", "install.py", "requirements.txt"]
 OF_ONE_INSTALL = {"RECORD", "INSTALLER", "REQUESTED", "direct_url.json"}
 NO_GUIDE = "# The instructor's guide\n\nThe students' edition leaves it out.\n"
 
@@ -30,37 +30,19 @@ def wheel(for_students: bool = False) -> bytes:
         made = Path(folder, wheel_name())
         with WheelFile(made, "w") as archive:
             for name, path in _files():
-                if not for_students or not path.is_relative_to(BOOK):
-                    archive.write(path, name)
-                elif path.suffix == ".ipynb":
+                if for_students and path.suffix == ".ipynb":
                     notebook = read_notebook(path)
                     notebook.cells = list(filter(is_for_students, notebook.cells))
                     archive.writestr(name, nbformat.writes(notebook))
+                elif for_students and path == GUIDE:
+                    archive.writestr(name, NO_GUIDE)
                 else:
-                    is_guide = path == GUIDE
-                    archive.writestr(name, NO_GUIDE if is_guide else path.read_bytes())
+                    archive.write(path, name)
         return made.read_bytes()
 
 
 def _files() -> Iterator[tuple[str, Path]]:
-    for path in _under(PACKAGE):
-        if not path.is_relative_to(PACKAGE / "_shipped"):
-            yield path.relative_to(PACKAGE.parent).as_posix(), path
-    for path in [*_under(BOOK), *_under(DATA), *(ROOT / name for name in ROOT_FILES)]:
-        yield f"factorbook/_shipped/{path.relative_to(ROOT).as_posix()}", path
+    yield from wheel_files(ROOT, PACKAGE).items()
     for file in distribution("factorbook").files or []:
         if file.parts[0].endswith(".dist-info") and file.name not in OF_ONE_INSTALL:
             yield file.as_posix(), Path(file.locate())
-
-
-def _under(folder: Path) -> list[Path]:
-    """Not caches or JupyterLab's checkpoints."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(
-            part.startswith((".", "__pycache__"))
-            for part in path.relative_to(folder).parts
-        )
-    ]

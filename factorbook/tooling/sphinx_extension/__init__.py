@@ -13,6 +13,7 @@ from factorbook.tooling.sphinx_extension import (
     handing_out,
     logs,
     pages,
+    publishing,
     reference,
     repository,
     search,
@@ -22,6 +23,7 @@ from factorbook.tooling.sphinx_extension import (
 
 def setup(app: Sphinx) -> dict[str, Any]:
     for part in (
+        publishing,
         execution,
         sources,
         reference,

@@ -10,7 +10,7 @@ import joblib
 
 from factorbook.files import check_destination
 from factorbook.progress_bars import progress
-from factorbook.tooling.course.exercises import PRIMER, chapters, private_notebooks
+from factorbook.tooling.course.exercises import book_pages, private_notebooks
 from factorbook.tooling.course.grading.marking import Assignment, Grader
 from factorbook.tooling.course.grading.sheet import write_sheet
 
@@ -25,7 +25,8 @@ def grade(options: Namespace) -> int:
             f"{options.out} exists, and may hold marks. Name a new file."
         )
     files = _submissions(options.submissions)
-    sources = [*chapters().values(), PRIMER, *private_notebooks(options.private)]
+    sources = [path for path in book_pages().values() if path.suffix == ".ipynb"]
+    sources += private_notebooks(options.private)
     assignments = {path.stem: Assignment.of(path) for path in sources}
     stopped = threading.Event()
     grader = Grader(options.submissions, assignments, options.timeout, stopped)
