@@ -1,6 +1,7 @@
 """Only the book's own files leave the checkout, by any route."""
 
 import io
+import re
 import subprocess
 import tarfile
 from zipfile import ZipFile
@@ -164,6 +165,12 @@ def test_the_site_the_kit_and_the_copies_hold_no_stray(checkout, tmp_path):
     assert leaks_in(site) == [(site / "mine.txt").as_posix()]
     assert leaks_in(kit) == []
     assert [path.name for path in kit.glob("slides/*.html")] == ["01_first.html"]
+
+    for page in ("site/search.html", "site/book/index.html", "slides/01_first.html"):
+        (link,) = re.findall(
+            r'href="([^"]*licences.txt)"', (kit / page).read_text("utf-8")
+        )
+        assert b"Apache License" in ((kit / page).parent / link).read_bytes()
 
     succeed(checkout, NO_JUPYTER, "lab", tmp_path / "copies")
     assert leaks_in(tmp_path / "copies") == []

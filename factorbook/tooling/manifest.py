@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 STATIC = "book/_static"
+LICENCES = "licences.txt"
 
 # Besides the pages in _toc.yml.
 IN_ROOT = [
@@ -25,6 +26,7 @@ IN_ROOT = [
 ]
 # Besides the styles and scripts that _config.yml names.
 IN_STATIC = [
+    LICENCES,
     "download.js",
     "logo.svg",
     "scripts/fontawesome.js",

@@ -19,10 +19,7 @@ PICKER_NOTE = (
     "This is a still picture. On the site, with JavaScript, you pick the films."
 )
 BORROWED = re.compile(r"<!-- figure: ([\w-]+) -->\s*")
-VEGA_CREDIT = (
-    "/*! Vega, Vega-Lite and Vega-Embed. Copyright University of Washington "
-    "Interactive Data Lab. BSD 3-Clause licence. */\n"
-)
+VEGA_CREDIT = "/*! Vega, d3 and others. Their terms are in licences.txt. */\n"
 
 
 class ChartRenderer:

@@ -1,4 +1,4 @@
-"""The finished pages: what they load."""
+"""The finished pages: what they load, and its licences."""
 
 import re
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import Any
 from sphinx.application import Sphinx
 from sphinx.util.images import get_image_size
 
+from factorbook.tooling.manifest import LICENCES
+
 IMAGE = re.compile(r'src="[./]*_images/([^"]+)"')
 
 
@@ -14,6 +16,7 @@ def setup(app: Sphinx) -> None:
     app.connect("config-inited", _choose_mathjax)
     app.connect("html-page-context", _drop_unused_scripts, priority=900)
     app.connect("html-page-context", _load_figures_lazily)
+    app.connect("html-page-context", _link_to_licences)
 
 
 def _choose_mathjax(app: Sphinx, config: Any) -> None:
@@ -39,6 +42,14 @@ def _load_figures_lazily(
         return f'{image[0]} loading="lazy" width="{size[0]}" height="{size[1]}"'
 
     context["body"] = IMAGE.sub(lazy, context.get("body", ""))
+
+
+def _link_to_licences(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any
+) -> None:
+    address = context["pathto"](f"_static/{LICENCES}", resource=True)
+    link = f'<p><a href="{address}">Licences</a></p>'
+    context["theme_extra_footer"] = context.get("theme_extra_footer", "") + link
 
 
 def _drop_unused_scripts(

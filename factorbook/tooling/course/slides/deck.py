@@ -9,15 +9,15 @@ from factorbook.tooling.course.pages import MATHJAX
 from factorbook.tooling.course.slides import markup
 from factorbook.tooling.course.slides.borrowing import Chapter
 from factorbook.tooling.course.slides.script import slides_in
+from factorbook.tooling.manifest import LICENCES
 from factorbook.web_pages import TEMPLATES
 
 REVEAL = {
     "reveal.js": "dist/reveal.js",
     "reveal.css": "dist/reveal.css",
     "notes.js": "plugin/notes/notes.js",
-    "reveal-licence.txt": "LICENSE",
 }
-FROM_THE_SITE = ["charts.*", "picker.*", "vega.js", "weights-*.js"]
+FROM_THE_SITE = ["charts.*", "picker.*", "vega.js", "weights-*.js", LICENCES]
 
 
 def deck(path: Path, site: Path) -> bytes:
