@@ -1,11 +1,11 @@
-"""Replacing a file all at once, or not at all."""
+"""Writing a file all at once, or not at all."""
 
 import os
 import re
 import shutil
 import stat
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -28,25 +28,65 @@ def check_destination(path: Path) -> None:
         os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR
     ):
         raise PermissionError(f"{path} is read-only, so it was not replaced.")
+    # Only trying tells: a folder's mode shows no read-only disk, nor Windows' rules.
+    trial = _draft_beside(path.resolve())
+    try:
+        trial.touch()
+    except OSError as error:
+        raise PermissionError(
+            f"{path.name} cannot be written in {trial.parent}: {error.strerror}."
+        ) from None
+    trial.unlink()
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write to a new file, which takes the place of `path` only once it is whole."""
     check_destination(path)
-    path = path.resolve()  # through a link, replace the file that it points to
+    with _drafting(path, Path.replace) as file:
+        if path.exists():
+            shutil.copymode(path, file.name)
+        yield file
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """Write a whole file or none. Raise FileExistsError if the name is taken."""
+    with _drafting(path, _move_to_free_name) as file:
+        file.write(content)
+
+
+@contextmanager
+def _drafting(path: Path, move: Callable[[Path, Path], object]) -> Iterator[BinaryIO]:
+    path = path.resolve()  # through a link, write the file that it points to
     _clear_abandoned_drafts(path.parent)
-    draft = path.with_name(f".factorbook-{os.getpid()}-{uuid.uuid4().hex}.part")
+    draft = _draft_beside(path)
     try:
         with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        move(draft, path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):
+            error.filename = str(path)  # the name that the user knows
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # it was moved, or never made
+            draft.unlink()
+
+
+def _draft_beside(path: Path) -> Path:
+    return path.with_name(f".factorbook-{os.getpid()}-{uuid.uuid4().hex}.part")
+
+
+def _move_to_free_name(draft: Path, path: Path) -> None:
+    """A hard link would do it in one step, but a USB stick's file system has none."""
+    path.touch(exist_ok=False)
+    try:
+        draft.replace(path)
+    except OSError:
+        path.unlink()
+        raise
 
 
 def _clear_abandoned_drafts(folder: Path) -> None:

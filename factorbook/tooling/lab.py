@@ -6,6 +6,7 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
+from factorbook.files import write_new
 from factorbook.tooling.course.copies import students_notebooks
 from factorbook.tooling.kernels import declare_missing_compiler
 
@@ -28,7 +29,7 @@ def copy_notebooks(folder: Path) -> list[Path]:
     for name, content in students_notebooks():
         copy = folder / name
         if not copy.exists():
-            copy.write_bytes(content)
+            write_new(copy, content)
         elif copy.read_bytes() != content:
             differing.append(copy)
     return differing

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jupyter_book.sphinx import build_sphinx
 
+from factorbook.files import check_destination
 from factorbook.locations import ROOT
 
 
@@ -18,7 +19,8 @@ def build(options: Namespace) -> int:
 def build_site(out: Path) -> Path:
     """Execute the chapters, write the site to `out`/html, and return its first page."""
     out = out.resolve()
-    out.mkdir(parents=True, exist_ok=True)
+    (out / "html").mkdir(parents=True, exist_ok=True)
+    check_destination(first_page := out / "html" / "index.html")
     result = build_sphinx(
         ROOT,
         out / "html",
@@ -33,4 +35,4 @@ def build_site(out: Path) -> Path:
         print(cause, file=sys.stderr)
     if result != 0:
         raise RuntimeError("The book did not build. The cause is printed above.")
-    return out / "html" / "index.html"
+    return first_page

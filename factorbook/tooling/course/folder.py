@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from factorbook.files import replacing
+from factorbook.files import check_destination, replacing
 
 RECORD = ".factorbook-course.json"
 
@@ -17,6 +17,7 @@ class CourseFolder:
     def __init__(self, root: Path) -> None:
         root.mkdir(parents=True, exist_ok=True)
         self.root, record = root, root / RECORD
+        check_destination(record)
         self.written = json.loads(record.read_bytes()) if record.exists() else {}
         self.kept: list[Path] = []
 

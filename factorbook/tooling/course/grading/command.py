@@ -19,6 +19,8 @@ def grade(options: Namespace) -> int:
     """Write one row for each file in the folder."""
     if not options.timeout > 0:
         raise ValueError(f"--timeout must be above 0, got {options.timeout:g}.")
+    if options.out.suffix.lower() != ".csv":
+        raise ValueError(f"--out must end in .csv, got {options.out}.")
     check_destination(options.out)
     if options.out.exists():
         raise FileExistsError(

@@ -1,10 +1,12 @@
 """The sheet of marks, as a gradebook reads it."""
 
 import csv
-from contextlib import suppress
+import io
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+
+from factorbook.files import write_new
 
 
 @dataclass
@@ -35,15 +37,17 @@ def write_sheet(rows: list[Row], path: Path) -> Path:
         total = [row.submission, row.assignment, row.points, len(row.marks) or None]
         table.append([*total, row.problem, row.feedback, *map(row.marks.get, names)])
 
+    csv.writer(sheet := io.StringIO()).writerows(map(_as_text, line) for line in table)
     free, serial = path, count(2)
     while True:
-        with (
-            suppress(FileExistsError),
-            free.open("x", encoding="utf-8-sig", errors="replace", newline="") as file,
-        ):
-            csv.writer(file).writerows(map(_as_text, line) for line in table)
+        try:
+            write_new(free, sheet.getvalue().encode("utf-8-sig", errors="replace"))
             return free
-        free = path.with_stem(f"{path.stem}-{next(serial)}")
+        except FileExistsError:
+            free = path.with_stem(f"{path.stem}-{next(serial)}")
+        except OSError as error:  # a full disk must not cost the whole run
+            print(sheet.getvalue().replace("\r\n", "\n"), end="", flush=True)
+            raise OSError(f"{error}. The marks are printed above instead.") from None
 
 
 def _as_text(cell: object) -> object:
