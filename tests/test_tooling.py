@@ -15,7 +15,7 @@ from lab_server import FACTORBOOK
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from factorbook.locations import BOOK, ROOT
-from factorbook.tooling import cli
+from factorbook.tooling import cli, lab
 from factorbook.tooling.course.copies import student_copy
 from factorbook.tooling.course.wheel import wheel
 from factorbook.tooling.lab import copy_notebooks
@@ -153,6 +153,23 @@ def test_copying_the_notebooks_never_overwrites_work(tmp_path):
     assert copy_notebooks(tmp_path) == [mine]
     assert mine.read_text() == "my work"
     assert lost.read_bytes() == student_copy(BOOK / lost.name)
+
+
+@pytest.mark.parametrize(
+    ("line", "folder", "flags"),
+    [
+        ("lab --", "notebooks", []),
+        ("lab -- --port=8889", "notebooks", ["--port=8889"]),
+        ("lab -- --ip 127.0.0.1", "notebooks", ["--ip", "127.0.0.1"]),
+        ("lab mine -- --port=8889", "mine", ["--port=8889"]),
+    ],
+)
+def test_flags_go_to_jupyterlab(line, folder, flags, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(lab, "students_notebooks", list)
+    monkeypatch.setattr(lab, "open_lab", lambda where, given: (where.name, given))
+    assert cli.main(line.split()) == (folder, flags)
+    assert [path.name for path in tmp_path.iterdir()] == [folder]
 
 
 @pytest.mark.parametrize("command", [["lab"], ["build", "--out"]])

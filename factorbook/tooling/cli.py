@@ -11,6 +11,7 @@ from typing import NoReturn
 from factorbook.tooling.file_flags import add_file_flags
 
 FORMATS = "CSV, TSV, JSON lines, Excel or Parquet"
+NOTEBOOKS = "notebooks"
 
 
 class Parser(argparse.ArgumentParser):
@@ -20,7 +21,10 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
-    options = _parser().parse_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words[:2] == ["lab", "--"]:  # or argparse takes the first flag for DIR
+        words.insert(1, NOTEBOOKS)
+    options = _parser().parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a title's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -54,14 +58,14 @@ def _parser() -> Parser:
 
     lab = command("lab", "lab", "copy the notebooks and open JupyterLab")
     lab.add_argument(
-        "folder", type=Path, nargs="?", default="notebooks", metavar="DIR",
+        "folder", type=Path, nargs="?", default=NOTEBOOKS, metavar="DIR",
         help="where your copies go (default: %(default)s)",
     )  # fmt: skip
     lab.add_argument(
         "for_jupyter",
         nargs="*",
         metavar="FLAG",
-        help="after DIR and --, for JupyterLab",
+        help="after --, for JupyterLab",
     )
 
     report = command(
