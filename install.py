@@ -5,6 +5,7 @@ It must run on any Python 3, to say that the version will not do.
 
 import os
 import platform
+import re
 import subprocess
 import sys
 import sysconfig
@@ -57,8 +58,9 @@ def main() -> None:
     pip = [str(programs / "python"), "-m", "pip", "install", "--quiet"]
     steps = [[sys.executable, "-m", "venv", ".venv"], [*pip, "-r", "requirements.txt"]]
     # pip would keep an earlier download of the same version.
-    for wheel in Path().glob("factorbook-*.whl"):
-        steps.append([*pip, "--force-reinstall", "--no-deps", wheel.name])
+    needs = Path("requirements.txt").read_text("utf-8")
+    for wheel in re.findall(r"(?m)^\./(factorbook-\S+\.whl)", needs):
+        steps.append([*pip, "--force-reinstall", "--no-deps", wheel])
     print("Installing, which takes a few minutes.", flush=True)
     for step in steps:
         if subprocess.call(step):

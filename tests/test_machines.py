@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -47,6 +48,21 @@ def obstacle(system, machine, release="", python=(3, 12)):
 def test_a_machine_with_no_wheels_gets_one_line_and_a_route(machine, route):
     said = obstacle(*machine)
     assert (route in said and "\n" not in said) if route else said == ""
+
+
+@pytest.mark.parametrize("named", ["0.2.0", "0.10.0", None])
+def test_only_the_wheel_that_is_named_is_installed(named, tmp_path, monkeypatch):
+    """A new download is unpacked over an old one. A checkout names no wheel."""
+    wheel = "factorbook-{}-py3-none-any.whl".format
+    for version in ("0.2.0", "0.10.0"):
+        (tmp_path / wheel(version)).touch()
+    needs = f"./{wheel(named)}[dask]" if named else "-e ."
+    (tmp_path / "requirements.txt").write_text(f"--only-binary :all:\n{needs}\n")
+    monkeypatch.chdir(tmp_path)
+    words = []
+    monkeypatch.setattr(subprocess, "call", words.extend)
+    runpy.run_path(str(shutil.copy(ROOT / "install.py", tmp_path)))["main"]()
+    assert [w for w in words if ".whl" in w] == ([wheel(named)] if named else [])
 
 
 def test_pip_is_told_the_same_and_compiles_nothing():
