@@ -145,6 +145,12 @@ def test_the_wheel_carries_the_book_and_its_data(tmp_path):
     assert (tmp_path / "out/html/_static/book.css").is_file()
 
 
+def test_packing_the_wheel_is_silent_where_logs_are_on(caplog):
+    with caplog.at_level("INFO"):
+        wheel()
+    assert caplog.messages == []
+
+
 def test_copying_the_notebooks_never_overwrites_work(tmp_path):
     assert copy_notebooks(tmp_path) == []
     mine, lost = tmp_path / "01_ratings.ipynb", tmp_path / "02_one_hot.ipynb"

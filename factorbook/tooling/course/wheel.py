@@ -3,6 +3,7 @@
 A build tool would need the checkout, and the site can be built from a wheel too.
 """
 
+import logging
 import tempfile
 from collections.abc import Iterator
 from importlib.metadata import distribution, version
@@ -26,6 +27,8 @@ def wheel_name() -> str:
 
 def wheel(for_students: bool = False) -> bytes:
     """The students' edition has no solutions, lectures or instructor's guide."""
+    # It logs every file, and importing the theme's code colours turns such logs on.
+    logging.getLogger("wheel").setLevel(logging.WARNING)
     with tempfile.TemporaryDirectory() as folder:
         made = Path(folder, wheel_name())
         with WheelFile(made, "w") as archive:
