@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 import nbformat
 import pytest
+import yaml
 from checkouts import copy_checkout, succeed
 from lab_server import FACTORBOOK
 from nbformat.v4 import new_markdown_cell, new_notebook
@@ -187,3 +188,11 @@ def test_the_kit_takes_back_no_file_that_was_edited_or_added(tmp_path):
         folder.mirror("site", [("new", b"ours")])
     left = {path.name for path in tmp_path.rglob("[!.]*")}
     assert left == {"notes", "site", "edited", "added", "new"}
+
+
+def test_publishing_waits_for_linux_alone():
+    workflow = (ROOT / ".github/workflows/book.yml").read_text("utf-8")
+    jobs = yaml.safe_load(workflow)["jobs"]
+    needed = jobs[jobs["publish"]["needs"]]
+    assert needed["runs-on"] == "ubuntu-latest" and "continue-on-error" not in needed
+    assert {"run": "make test"} in needed["steps"]

@@ -14,23 +14,36 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
-  test:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
-    runs-on: ${{ matrix.os }}
-    # Linux alone decides whether to publish. A failure elsewhere still shows.
-    continue-on-error: ${{ matrix.os != 'ubuntu-latest' }}
+  linux:
+    runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v7
+      - &checkout
+        uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - &python
+        uses: actions/setup-python@v6
         with:
           python-version-file: .python-version
           cache: pip
+      - run: make test
+      - uses: actions/upload-pages-artifact@v5
+        with:
+          path: _build/html
+
+  # A failure here shows, but publishing neither waits for these nor depends on them.
+  others:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    continue-on-error: true
+    timeout-minutes: 90
+    steps:
+      - *checkout
+      - *python
       - name: Test, with make
         if: runner.os != 'Windows'
         run: make test
@@ -41,14 +54,10 @@ jobs:
           python -m pip install -r requirements.txt
           jupyter-book build .
           pytest
-      - if: runner.os == 'Linux'
-        uses: actions/upload-pages-artifact@v5
-        with:
-          path: _build/html
 
   publish:
     if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request'
-    needs: test
+    needs: linux
     runs-on: ubuntu-latest
     permissions:
       pages: write
