@@ -55,7 +55,9 @@ NO_JUPYTER = (
 
 def write(path, text):
     if path.suffix == ".ipynb":
-        lecture = new_markdown_cell("## Opening", metadata={"tags": ["slides"]})
+        lecture = new_markdown_cell(
+            "## Opening\nWelcome.", metadata={"tags": ["slides"]}
+        )
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
         cells = [new_markdown_cell(text), lecture]
         text = nbformat.writes(new_notebook(cells=cells, metadata=kernel))
