@@ -25,7 +25,7 @@ from factorbook.models.posterior import Posterior, draw_bytes
 from factorbook.models.resources import draws_that_fit, sweep_bytes, thread_count
 from factorbook.models.solvers.chain import Draws, extend
 from factorbook.models.solvers.design import Design
-from factorbook.models.solvers.gibbs import Sampler
+from factorbook.models.solvers.rescaling import RescalingSampler
 from factorbook.models.solvers.ordered import (
     OrderedLikelihood,
     class_chances,
@@ -133,8 +133,8 @@ class GibbsFMClassifier(ClassifierMixin, FeatureModel):
         design = Design(data.X, data.ratings)
         likelihood = OrderedLikelihood(design.arrange(classes))
         with Sweeper(design, self.rank, n_threads) as sweeper:
-            sampler = Sampler(
-                sweeper, fields.of_column, likelihood, room_for(self.n_iter)
+            sampler = RescalingSampler(
+                sweeper, fields.of_column, likelihood, room_for(self.n_iter, classes)
             )
             none_yet = Draws.blank([], len(fields.names), data.X.shape[1], self.rank)
             draws = extend(start, none_yet, self.n_iter, sampler)[1]

@@ -79,7 +79,7 @@ def sample(
     overall: list[list[float]] = []
 
     rng, sweeps = np.random.default_rng(seed), range(1, kept[-1] + 1)
-    room = room_for(len(sweeps)) if plan.is_ordered else Room()
+    room = room_for(len(sweeps), classes) if plan.is_ordered else Room()
     with Sweeper(design, plan.rank, n_threads) as sweeper:
         regressors = tuple(side.regressors for side in sides)
         sampler = Sampler(

@@ -8,7 +8,7 @@ classes this is the probit model.
 """
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import entr, ndtr, ndtri
 
 from factorbook.arrays import Floats, Positions, Singles, Unsigned
 from factorbook.models.solvers.gibbs import N_OPENING_SWEEPS, Room
@@ -18,6 +18,7 @@ from factorbook.models.solvers.sweeper import Sweeper
 THRESHOLD_SD = 3.0
 THRESHOLD_PASSES = 2
 LONGEST_OPENING, OPENING_SHARE, FACTOR_VARIANCE = 15, 0.25, 5.0
+USUAL_ENTROPY = 0.4  # that of one yes in seven
 FIRST_SPREAD = 1.3  # the usual spread of z, noise and ŷ together
 # Φ is read from a table, which is several times as quick as computing it. Between
 # ±REACH it is right to 5e-7, and in the lower tail to one part in 5,000.
@@ -45,13 +46,16 @@ class OrderedLikelihood:
         return 1.0
 
 
-def room_for(n_sweeps: int) -> Room:
+def room_for(n_sweeps: int, classes: Positions | Unsigned) -> Room:
     """A hidden score spreads wider than a standardised rating, and a class says less.
 
-    With the usual room, the factors often vanish for good on a few thousand rows.
+    With the usual room, the factors often vanish for good on a few thousand rows. But
+    where one class is rare, a loose opening fits noise that is slow to be forgotten.
     """
+    entropy = entr(np.bincount(classes) / len(classes)).sum()
+    share = OPENING_SHARE * np.clip(USUAL_ENTROPY / entropy, 1, 4)
     n_opening = max(N_OPENING_SWEEPS, min(n_sweeps // 8, LONGEST_OPENING))
-    return Room(n_opening, OPENING_SHARE, FACTOR_VARIANCE)
+    return Room(n_opening, float(share), FACTOR_VARIANCE)
 
 
 def first_thresholds(classes: Positions | Unsigned) -> Floats:
