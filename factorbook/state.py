@@ -1,8 +1,11 @@
 """A fitted model as named arrays, and reading them back with checks."""
 
+import datetime
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -15,6 +18,15 @@ BIT_GENERATORS = {
     name: getattr(np.random, name)
     for name in ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 }
+# Types that an id may have, and that their text gives back whole.
+FROM_TEXT: dict[type, Callable[[str], object]] = {
+    datetime.date: datetime.date.fromisoformat,
+    datetime.time: datetime.time.fromisoformat,
+    pd.Timedelta: pd.Timedelta,
+    Decimal: Decimal,
+    UUID: UUID,
+}
+PARSERS = {kind.__name__: parse for kind, parse in FROM_TEXT.items()}
 
 
 class State:
@@ -111,9 +123,7 @@ def to_json(value: Any) -> Any:
         case list() | range() | np.ndarray() | pd.Index() | pd.Series():
             return [to_json(one) for one in value]
         case pd.DataFrame():
-            index = _column_to_json(
-                value.index.to_flat_index().to_series(name=value.index.name)
-            )
+            index = [to_json(value.index.name), "ids", ids_to_json(value.index)]
             return {"table": [index, *(_column_to_json(c) for _, c in value.items())]}
         case tuple():
             return {"tuple": to_json(list(value))}
@@ -122,6 +132,13 @@ def to_json(value: Any) -> Any:
         case np.random.Generator() | np.random.RandomState():
             state = np.random.default_rng(value).bit_generator.state
             return {"generator": to_json(state)}
+        case datetime.datetime():
+            zone = value.tzinfo and getattr(value.tzinfo, "key", None)
+            return {"datetime": [value.isoformat(), zone]}
+        case pd.Period():
+            return {"period": [value.ordinal, value.freqstr]}
+        case _ if type(value) in FROM_TEXT:
+            return {"parsed": [type(value).__name__, str(value)]}
     raise TypeError(f"The model holds a {type(value).__name__}, which cannot be saved.")
 
 
@@ -140,9 +157,34 @@ def from_json(node: Any) -> Any:
             return table.set_axis(pd.Index(index))
         case {"generator": content}:
             return generator_at(from_json(content))
+        case {"datetime": [text, zone]}:
+            return pd.Timestamp(text).tz_convert(zone) if zone else pd.Timestamp(text)
+        case {"period": [ordinal, frequency]}:
+            return pd.Period(ordinal=ordinal, freq=frequency)
+        case {"parsed": [kind, text]}:
+            return PARSERS[kind](text)
         case dict():
             raise ValueError(f"{list(node)} is not a kind of value")
     return node
+
+
+def ids_to_json(ids: pd.Index) -> list[Any]:
+    """Ids are compared as written, so one of a type that JSON lacks is kept as text."""
+
+    def one_to_json(one: object) -> Any:
+        try:
+            return to_json(one)
+        except TypeError:
+            return str(one)
+
+    return [*map(one_to_json, ids.tolist())]
+
+
+def ids_of(labels: list[Any]) -> pd.Index:
+    """Give dates and periods their own type back, which a merge needs."""
+    ids = pd.Index(labels, object, tupleize_cols=False)
+    is_dated = ids.inferred_type in ("datetime", "period", "timedelta")
+    return ids.infer_objects() if is_dated else ids
 
 
 def _column_to_json(column: pd.Series) -> list[Any]:
@@ -166,6 +208,8 @@ def _column_to_json(column: pd.Series) -> list[Any]:
 
 def _column_from_json(node: list[Any]) -> pd.Series:
     name, kind, cells = node
+    if kind == "ids":
+        return pd.Series(ids_of(from_json(cells)).infer_objects(), name=from_json(name))
     return pd.Series(cells, dtype=kind, name=from_json(name))
 
 

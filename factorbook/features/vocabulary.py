@@ -1,5 +1,6 @@
 """One map from ids to positions, shared by training and test data (chapter 2)."""
 
+import json
 from collections.abc import Hashable, Iterable
 from typing import Self
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from factorbook.arrays import Positions, name_row, without_arrow
-from factorbook.state import Arrays, State, as_array
+from factorbook.state import Arrays, State, ids_of, ids_to_json
 
 UNKNOWN = -1
 PLAIN = (int, np.integer, str)  # ids that str() spells
@@ -88,7 +89,7 @@ class Vocabulary:
         if f"{prefix}.ids" in state:
             ids = pd.Index(state.array(f"{prefix}.ids", "biufM", prefix))
         else:
-            ids = pd.Index(state.value(f"{prefix}.labels"), object, tupleize_cols=False)
+            ids = ids_of(state.value(f"{prefix}.labels"))
         found = cls.__new__(cls)
         found.ids, found._spellings = ids.rename(name), _spell(ids)
         if found._spellings.has_duplicates:
@@ -97,15 +98,11 @@ class Vocabulary:
 
 
 def ids_state(ids: pd.Index, prefix: str) -> Arrays:
-    """Ids are compared as written, so one of an unusual type is stored as its text."""
+    """Store numbers and plain dates as an array, and any other ids as JSON."""
     values = ids.to_numpy()
     if values.dtype.kind in "biufM":
         return {f"{prefix}.ids": values}
-    labels = [
-        one if isinstance(one, int | float | np.integer) else spelling(one)
-        for one in ids.tolist()
-    ]
-    return {f"{prefix}.labels": as_array(labels)}
+    return {f"{prefix}.labels": np.array(json.dumps(ids_to_json(ids)).encode())}
 
 
 def as_column(values: Iterable[object]) -> pd.Series:

@@ -115,6 +115,7 @@ class AlsFM(PenalisedFM):
         ----------
         X : a table, or a design matrix that is already encoded, with n rows
         y : n ratings
+            A repeated pair keeps its latest rating, unless X has its context.
         sample_weight : n numbers ≥ 0, or None
             What each row's squared error is multiplied by.
 
@@ -129,6 +130,8 @@ class AlsFM(PenalisedFM):
         data = training_set(X, y, self.features, sample_weight)
         fields = fields_of(data.X, data.encoding.vectorizer, self.groups)
         check_memory(sweep_bytes(data.X, self.rank, n_threads) + 12 * data.X.nnz)
+        data = data.in_use()
+        fields = fields.only(data.columns)
 
         rng = np.random.default_rng(self.random_state)
         seed = int(rng.integers(2**32))  # every fit gets the same start

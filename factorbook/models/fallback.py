@@ -10,23 +10,29 @@ from typing import NamedTuple
 import numpy as np
 
 from factorbook.arrays import Floats, Positions
+from factorbook.evaluation.gains import mean_gain
 from factorbook.models.baseline import choose_offset_penalty
 from factorbook.models.fields import Fields
 from factorbook.models.fm_input import TrainingSet
 from factorbook.models.solvers.als import fit_als
 from factorbook.models.solvers.chain import Chain, run, sweeps_to_keep
 from factorbook.models.solvers.design import Design, Lines
-from factorbook.models.solvers.gibbs import Sampler, first_draw
+from factorbook.models.solvers.gibbs import Room, Sampler, first_draw
 from factorbook.models.solvers.likelihood import NormalLikelihood
 from factorbook.models.solvers.offsets import fit_offsets
 from factorbook.models.solvers.rows import NO_SUMS, predict_rows
 from factorbook.models.solvers.sweeper import Sweeper
-from factorbook.models.tuning import LADDER, is_clear_gain, make_folds
+from factorbook.models.tuning import LADDER, make_folds
 
 FEW_ROWS = 1000
 # Both are 0 for a Normal. Past these, factors did harm on skewed and sparse sets.
 MOST_SKEW, MOST_KURTOSIS = 1.0, 1.3
-TRIAL_SWEEPS, STANDARD_ERRORS = 60, 2
+TRIAL_SWEEPS = 60
+# A weight above 1 passes one rating off as several, which factors can then overfit.
+MOST_COPIES = 1.5
+# With few rows, or few factors to share the taste, the usual prior would shrink them to
+# nothing before they had found it.
+FEW_FACTORS, ROOMY = 2, Room(n_opening=15, opening_share=0.25, variance=10)
 # The check has a seed of its own, so that all the chains of one model agree on it.
 SEED = 0
 # A scale is piled if this share of the ratings is on one of its points.
@@ -34,22 +40,25 @@ PILE, MOST_POINTS = 0.4, 101
 
 
 class Plan(NamedTuple):
-    """How many factors to sample, and the weights' precision unless it is learned."""
+    """How many factors to sample, how freely, and any fixed precision of weights."""
 
     rank: int
     fixed_precision: float | None = None
+    room: Room = Room()
 
     def start(self, fields: Fields, max_draws: int, rng: np.random.Generator) -> Chain:
         first = first_draw(len(fields.of_column), len(fields.names), self.rank, rng)
-        return Chain(0, first, rng, max_draws, self.fixed_precision)
+        return Chain(0, first, rng, max_draws, self.fixed_precision, self.room)
 
 
 def choose_plan(
     data: TrainingSet, design: Design, fields: Fields, rank: int, n_threads: int
 ) -> Plan:
     """Return the whole model, unless it is in doubt and fails to beat offsets."""
-    whole, is_few = Plan(rank), len(data.y) < FEW_ROWS
-    is_plain = data.weights is None
+    weights = np.ones(len(data.y)) if data.weights is None else data.weights
+    is_few = len(data.y) < FEW_ROWS
+    is_plain = weights @ weights <= MOST_COPIES * weights.sum()
+    whole = Plan(rank, room=ROOMY if is_few or rank <= FEW_FACTORS else Room())
     if not np.ptp(data.y) or (
         is_plain and not is_few and _errors_look_normal(data, design, n_threads)
     ):
@@ -60,7 +69,7 @@ def choose_plan(
     if offsets == whole:
         return whole
 
-    gains, weights = [], np.ones(len(data.y)) if data.weights is None else data.weights
+    gains = []
     for fit, held in make_folds(len(data.y), np.random.default_rng(SEED)):
         trial_design = data.design(fit)
         without, with_factors = (
@@ -68,7 +77,7 @@ def choose_plan(
             for plan in (offsets, whole)
         )
         gains.append(weights[held] * (without - with_factors))
-    return whole if is_clear_gain(np.concatenate(gains), STANDARD_ERRORS) else offsets
+    return whole if mean_gain(np.concatenate(gains)).is_real else offsets
 
 
 def piled_scale(ratings: Floats) -> Floats:
@@ -129,7 +138,7 @@ def _squared_errors(
     rows, total = Lines.of(data.X[held]), np.zeros(len(held))
     y_hat = np.empty(len(held), np.float32)
     with Sweeper(design, plan.rank, n_threads) as sweeper:
-        sampler = Sampler(sweeper, fields.of_column, NormalLikelihood())
+        sampler = Sampler(sweeper, fields.of_column, NormalLikelihood(), plan.room)
         for sweep, draw in run(chain, TRIAL_SWEEPS, sampler, chain.rng):
             if sweep in kept:
                 predict_rows(0, len(held), rows, draw.w0, draw.theta, y_hat, NO_SUMS)

@@ -24,6 +24,9 @@ class Fields:
     names: list[Hashable]
     of_column: Positions
 
+    def only(self, columns: Positions) -> "Fields":
+        return Fields(self.names, self.of_column[columns])
+
     def always_filled(self, X: sparse.csr_array) -> Positions:
         """List the fields whose entries add up to 1 in every row, as ids' do."""
         n_fields = len(self.names)

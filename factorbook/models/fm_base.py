@@ -170,6 +170,8 @@ class PenalisedFM(FactorizationMachine):
         """Store the parameters, in the units of the original ratings and columns."""
         self.mean_, self.sd_ = data.mean, data.sd
         self.w0_ = data.mean + data.sd * float(w0)
-        self.w_ = data.sd * w * data.scales
-        self.V_ = data.sd**0.5 * V * data.scales[:, None]
+        p, scales = len(data.scales), data.scales[data.columns]
+        self.w_, self.V_ = np.zeros(p), np.zeros((p, V.shape[1]))
+        self.w_[data.columns] = data.sd * w * scales
+        self.V_[data.columns] = data.sd**0.5 * V * scales[:, None]
         self._remember_training(data)

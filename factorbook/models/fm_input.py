@@ -1,6 +1,7 @@
 """From what a user gives a factorization machine to its design matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,18 @@ from sklearn.base import clone
 
 from factorbook.arrays import Floats, Positions
 from factorbook.checks import checked_ratings, checked_weights
-from factorbook.features.columns import find_pair, named_pair
+from factorbook.features.columns import (
+    find_pair,
+    latest_rows,
+    named_pair,
+    pair_numbers,
+    time_column,
+)
 from factorbook.features.defaults import default_features, is_design_matrix
 from factorbook.features.leaks import check_no_leak
 from factorbook.features.roles import Roles
 from factorbook.features.tables import Table, as_table, column_names, require_columns
+from factorbook.features.unknown_ids import warn
 from factorbook.features.vectorizer import Vectorizer
 from factorbook.models.solvers.design import Design
 
@@ -51,7 +59,8 @@ class Encoding:
 class TrainingSet:
     """y is `ratings` standardised by `mean` and `sd`. X is multiplied by `scales`.
 
-    The scales bring each column within −1 to 1. Rows of weight zero are gone.
+    The scales bring each column within −1 to 1. Rows of weight zero are gone. X holds
+    the `columns` of the design matrix, and `scales` has an entry for all of them.
     """
 
     X: sparse.csr_array
@@ -62,6 +71,18 @@ class TrainingSet:
     mean: float
     sd: float
     encoding: Encoding
+    columns: Positions
+
+    def in_use(self, columns: Positions | None = None) -> Self:
+        """Keep these columns. By default, drop the empty ones if most are, as in a
+        hashed matrix."""
+        if columns is None:
+            (columns,) = np.nonzero(np.bincount(self.X.indices))
+            if not 0 < 2 * len(columns) < self.X.shape[1]:
+                return self
+        if len(columns) == self.X.shape[1]:
+            return self
+        return replace(self, X=self.X[:, columns], columns=columns)
 
     def design(self, rows: Positions | None = None) -> Design:
         """Arrange all the rows, or some of them, for the block solvers."""
@@ -76,10 +97,12 @@ def training_set(
     y: ArrayLike,
     features: Vectorizer | Encoding | None,
     sample_weight: ArrayLike | None = None,
+    are_events: bool = False,
 ) -> TrainingSet:
     """Check, encode and standardise the training data.
 
-    `features` is the model's setting, or the encoding of an earlier fit.
+    `features` is the model's setting, or the encoding of an earlier fit. If the rows
+    `are_events`, as clicks are, a repeated pair counts each time.
     """
     X = sparse.csr_array(X) if sparse.issparse(X) else as_table(X)
     ratings = checked_ratings(y, X.shape[0])
@@ -96,6 +119,10 @@ def training_set(
             X = encoding.roles.fill_blanks(X)
     else:
         X, encoding = _learn_encoding(X, ratings, features)
+    if isinstance(X, pd.DataFrame) and encoding.roles is not None and not are_events:
+        rows = _ratings_that_stand(X, encoding.roles, is_told=features is not None)
+        X, ratings = X.iloc[rows], ratings[rows]
+        weights = None if weights is None else weights[rows]
     matrix = encoding.matrix(X)
     if matrix.shape[1] == 0:
         raise ValueError("X gives no features: every set in it is empty.")
@@ -109,7 +136,8 @@ def training_set(
     if np.ptp(ratings):
         sd = float(np.sqrt(np.average((ratings - mean) ** 2, weights=weights)))
     y = (ratings - mean) / sd
-    return TrainingSet(matrix, y, weights, ratings, 1 / largest, mean, sd, encoding)
+    scales, columns = 1 / largest, np.arange(len(largest))
+    return TrainingSet(matrix, y, weights, ratings, scales, mean, sd, encoding, columns)
 
 
 def _learn_encoding(
@@ -138,6 +166,26 @@ def _learn_encoding(
         roles = Roles(*pair, attributes).settled(X)
         X = roles.fill_blanks(X)
     return X, Encoding(vectorizer.fit(X), roles, X.shape[1], column_names(X))
+
+
+def _ratings_that_stand(
+    X: pd.DataFrame, roles: Roles, is_told: bool
+) -> Positions | slice:
+    """Pick each pair's latest rating, if the rows are pairs and nothing more."""
+    is_named = len(named_pair([roles.user, roles.item])) == 2
+    if roles.describing("rating") or (not is_named and (is_told or roles.attributes)):
+        return slice(None)
+    pair = pair_numbers(X[roles.user], X[roles.item])
+    if is_named:
+        return latest_rows(pair, X.get(time_column(X)))
+    if n_repeats := len(pair) - len(np.unique_values(pair)):
+        warn(
+            f"{n_repeats:,} rows repeat a pair of {roles.user!r} and {roles.item!r}, "
+            "and each counts. If these are a user and an item, name them so, and the "
+            "latest rating will stand. If not, name them in features=.",
+            UserWarning,
+        )
+    return slice(None)
 
 
 def _checked_matrix(X: pd.DataFrame | sparse.sparray) -> sparse.csr_array:

@@ -14,6 +14,7 @@ from factorbook.arrays import Floats, Positions
 from factorbook.checks import check_sampler, checked_weights
 from factorbook.features.tables import Table, as_table, inputs_state, restore_inputs
 from factorbook.features.vectorizer import Vectorizer
+from factorbook.models.class_order import warn_if_misordered
 from factorbook.models.fallback import Plan
 from factorbook.models.fields import fields_of
 from factorbook.models.fm_base import FeatureModel
@@ -25,12 +26,12 @@ from factorbook.models.posterior import Posterior, draw_bytes
 from factorbook.models.resources import draws_that_fit, sweep_bytes, thread_count
 from factorbook.models.solvers.chain import Draws, extend
 from factorbook.models.solvers.design import Design
-from factorbook.models.solvers.rescaling import RescalingSampler
 from factorbook.models.solvers.ordered import (
     OrderedLikelihood,
     class_chances,
     room_for,
 )
+from factorbook.models.solvers.rescaling import RescalingSampler
 from factorbook.models.solvers.sweeper import Sweeper
 from factorbook.state import Arrays, State
 
@@ -42,7 +43,8 @@ class GibbsFMClassifier(ClassifierMixin, FeatureModel):
     thresholds cut z into the classes. That is the probit, or ordered probit, model.
 
     Update: each z is drawn within its class, and then the thresholds. Every other
-    unknown is drawn as in `GibbsFM`, with z for the rating.
+    unknown is drawn as in `GibbsFM`, with z for the rating. Now and then, each field's
+    spread is also drawn with z integrated out, which rare classes need.
 
     Prediction: each class's chance, averaged over the kept draws.
 
@@ -109,6 +111,7 @@ class GibbsFMClassifier(ClassifierMixin, FeatureModel):
         ----------
         X : a table, or a design matrix that is already encoded, with n rows
         y : n labels
+            Each row counts, even if it repeats a pair.
             Two classes may be booleans, numbers or text. More must be numbers, or an
             ordered pandas categorical. The limit is 101. scikit-learn's
             `cross_val_predict` renumbers text alphabetically, and its scorers refuse
@@ -122,26 +125,28 @@ class GibbsFMClassifier(ClassifierMixin, FeatureModel):
         n_threads = thread_count(self.n_threads)
         X = sparse.csr_array(X) if sparse.issparse(X) else as_table(X)
         labels, classes = read_labels(y, X.shape[0])
-        data = training_set(X, classes, self.features)
-        fields = fields_of(data.X, data.encoding.vectorizer, self.groups)
+        data = training_set(X, classes, self.features, are_events=True)
+        warn_if_misordered(data.X, classes, labels.classes[labels.order])
+        all_fields = fields_of(data.X, data.encoding.vectorizer, self.groups)
+        data = data.in_use()
+        fields = all_fields.only(data.columns)
         working = sweep_bytes(data.X, self.rank, n_threads)
         size = draw_bytes(fields, self.rank)
         max_draws = draws_that_fit(self.draws_mb, size, working, self.n_iter)
 
         seed = int(np.random.default_rng(self.random_state).integers(2**63))
-        start = Plan(self.rank).start(fields, max_draws, np.random.default_rng(seed))
+        plan = Plan(self.rank, room=room_for(self.n_iter, classes))
+        start = plan.start(fields, max_draws, np.random.default_rng(seed))
         design = Design(data.X, data.ratings)
         likelihood = OrderedLikelihood(design.arrange(classes))
         with Sweeper(design, self.rank, n_threads) as sweeper:
-            sampler = RescalingSampler(
-                sweeper, fields.of_column, likelihood, room_for(self.n_iter, classes)
-            )
+            sampler = RescalingSampler(sweeper, fields.of_column, likelihood, plan.room)
             none_yet = Draws.blank([], len(fields.names), data.X.shape[1], self.rank)
             draws = extend(start, none_yet, self.n_iter, sampler)[1]
 
         self.posterior_ = Posterior(
-            draws, 0.0, 1.0, data.scales, fields, fields.always_filled(data.X),
-            np.empty(0), seed,
+            draws, 0.0, 1.0, data.scales, all_fields, data.columns,
+            fields.always_filled(data.X), np.empty(0), seed,
         )  # fmt: skip
         self._labels = labels
         self._thresholds = np.array(likelihood.trace)[draws.sweeps]

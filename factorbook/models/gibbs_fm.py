@@ -63,15 +63,17 @@ class GibbsFM(FactorizationMachine):
         None uses every core. The result is the same on any number.
     random_state : int, Generator or None
     fallback : bool
-        If the rows are few or weighted, or the errors are far from Normal, keep the
-        factors only if they clearly help on held-out rows. If the scale has a pile on
-        one point, widen intervals to the points that their ends round to. False
-        always gives the plain sampler of chapter 12.
+        If the rows are few or heavily weighted, or the errors are far from Normal, keep
+        the factors only if they help on held-out rows. With few rows, or at most two
+        factors, give those a wider prior. If the scale has a pile on one point, widen
+        intervals to the points that their ends round to. False always gives the plain
+        sampler of chapter 12.
 
     Attributes
     ----------
     posterior_ : Posterior
-        The kept draws, as stacked arrays.
+        The kept draws, as stacked arrays. If most columns of a design matrix are empty,
+        they hold only the others, which `posterior_.columns` lists.
     draws_ : list of Draw
         The same, one by one, for ratings standardised by `mean_` and `sd_`.
     rank_ : int
@@ -128,8 +130,9 @@ class GibbsFM(FactorizationMachine):
         ----------
         X : a table, or a design matrix that is already encoded, with n rows
         y : n ratings
+            A repeated pair keeps its latest rating, unless X has its context.
         sample_weight : n numbers ≥ 0, or None
-            A row with the weight c counts as c copies of itself.
+            A row with the weight c counts as c ratings.
 
         Returns
         -------
@@ -139,7 +142,9 @@ class GibbsFM(FactorizationMachine):
         if self.fallback not in (True, False):
             raise ValueError(f"fallback must be True or False, got {self.fallback!r}.")
         data = training_set(X, y, self.features, sample_weight)
-        fields = fields_of(data.X, data.encoding.vectorizer, self.groups)
+        all_fields = fields_of(data.X, data.encoding.vectorizer, self.groups)
+        checksum, data = _checksum(data), data.in_use()
+        fields = all_fields.only(data.columns)
         max_draws = self._max_draws(data, fields, self.rank, self.n_iter, self.draws_mb)
 
         design, plan, points = data.design(), Plan(self.rank), np.empty(0)
@@ -153,10 +158,10 @@ class GibbsFM(FactorizationMachine):
         chain, draws = self._extend(start, none_yet, self.n_iter, design, fields)
 
         self.posterior_ = Posterior(
-            draws, data.mean, data.sd, data.scales, fields,
+            draws, data.mean, data.sd, data.scales, all_fields, data.columns,
             fields.always_filled(data.X), points, seed,
         )  # fmt: skip
-        self.chain_, self.checksum_ = chain, _checksum(data)
+        self.chain_, self.checksum_ = chain, checksum
         self._remember_training(data)
         return self
 
@@ -180,16 +185,21 @@ class GibbsFM(FactorizationMachine):
         This model.
         """
         check_count("n_iter", n_iter, 1)
-        data = training_set(X, y, self._encoding, sample_weight)
-        if _checksum(data) != self.checksum_:
+        # A chain that was saved in format 1 or 2 counted each row of a repeated pair.
+        for are_events in (False, True):
+            data = training_set(X, y, self._encoding, sample_weight, are_events)
+            if _checksum(data) == self.checksum_:
+                break
+        else:
             raise ValueError(
                 "resume needs the rows and ratings that fit had, in the same order and "
                 "with the same weights. For other data, call fit."
             )
         chain, old = self.chain_, self.posterior_
+        data, fields = data.in_use(old.columns), old.fields.only(old.columns)
         n_draws = min(chain.max_draws, chain.n_sweeps + n_iter)
-        self._max_draws(data, old.fields, old.draws.rank, n_draws, np.inf)  # may refuse
-        chain, draws = self._extend(chain, old.draws, n_iter, data.design(), old.fields)
+        self._max_draws(data, fields, old.draws.rank, n_draws, np.inf)  # may refuse
+        chain, draws = self._extend(chain, old.draws, n_iter, data.design(), fields)
         self.posterior_ = replace(old, draws=draws, shared_unknowns=None)
         self.chain_ = chain
         return self
@@ -319,7 +329,7 @@ class GibbsFM(FactorizationMachine):
         self, chain: Chain, kept: Draws, n_iter: int, design: Design, fields: Fields
     ) -> tuple[Chain, Draws]:
         with Sweeper(design, chain.rank, self._n_threads) as sweeper:
-            sampler = Sampler(sweeper, fields.of_column, NormalLikelihood())
+            sampler = Sampler(sweeper, fields.of_column, NormalLikelihood(), chain.room)
             return extend(chain, kept, n_iter, sampler)
 
 

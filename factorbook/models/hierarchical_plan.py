@@ -11,17 +11,17 @@ import numpy as np
 import pandas as pd
 
 from factorbook.arrays import Floats
+from factorbook.evaluation.gains import mean_gain
 from factorbook.models.fallback import (
     FEW_ROWS,
     MOST_KURTOSIS,
     MOST_SKEW,
     SEED,
-    STANDARD_ERRORS,
     skew_and_kurtosis,
 )
 from factorbook.models.hierarchical_chain import Plan, Rows, sample
 from factorbook.models.solvers.chain import sweeps_to_keep
-from factorbook.models.tuning import is_clear_gain, make_folds
+from factorbook.models.tuning import make_folds
 
 MOST_ORDERED_POINTS, ROWS_FOR_A_POINT, ROWS_FOR_AN_ID = 21, 4, 2
 TRIAL_SWEEPS, TRIAL_DRAWS, MOST_HELD_OUT = 40, 12, 20_000
@@ -53,7 +53,7 @@ def choose_plan(rows: Rows, rank: int, n_threads: int) -> Plan:
         )
 
     def beats(first: Plan, second: Plan) -> bool:
-        return is_clear_gain(squares(second) - squares(first), STANDARD_ERRORS)
+        return mean_gain(squares(second) - squares(first)).is_real
 
     if is_ordered and not beats(OFFSETS, ORDERED_OFFSETS):
         return Plan(rank, True, True)

@@ -4,9 +4,10 @@ The sampler works on standardised ratings and scaled columns. All that leaves th
 class is in the ratings' own units, and no other code converts between the two.
 """
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,18 @@ LARGEST = np.finfo(np.float32).max
 type StandIn = Callable[[int, pd.DataFrame], Floats]
 
 
+class Unknown(NamedTuple):
+    """An entry with no block, in each of the rows `at`: an id, or an empty column.
+
+    `ids` tells them apart, and `x` is their values, with axes to multiply blocks by.
+    """
+
+    field: int
+    at: Positions
+    ids: pd.DataFrame
+    x: Floats | float
+
+
 @dataclass(frozen=True)
 class Posterior:
     """The kept draws of one chain, for ratings standardised by `mean` and `sd`.
@@ -41,6 +54,7 @@ class Posterior:
     Attributes
     ----------
     scales : what each column of X was multiplied by
+    columns : those that have a block in the draws; any other is drawn from its prior
     id_fields : the fields that every training row filled, so that a row which leaves
         one empty has an unknown id
     scale_points : the values that a rating can take, if intervals must reach them
@@ -54,6 +68,7 @@ class Posterior:
     sd: float
     scales: Floats
     fields: Fields
+    columns: Positions
     id_fields: Positions
     scale_points: Floats
     seed: int
@@ -122,20 +137,17 @@ class Posterior:
     ) -> tuple[Floats, Floats]:
         """Return ŷ by (draw, row), and the variance that unknown ids give it."""
         y_hat = self._y_hat(X, table, self._prior_mean).astype(float)
-        doubt, is_empty = (
-            np.zeros_like(y_hat),
-            self.fields.left_empty(X, self.id_fields),
-        )
-        if (at := is_empty.any(axis=0)).any():
-            sums = self._parts(
-                X[at], table[at], self.id_fields, self._prior_mean
-            ).vectors
+        doubt = np.zeros_like(y_hat)
+        if len(rows := self._rows_with_unknowns(X)):
+            X, table = X[rows], table.iloc[rows]
+            sums = self._parts(X, table, self.id_fields, self._prior_mean).vectors
             of_earlier = np.zeros(sums.shape)
-            for g, is_unknown in zip(self.id_fields, is_empty[:, at], strict=True):
-                own = is_unknown[:, None, None] / self.draws.lam[:, g]
-                others = (sums - self.draws.m[:, g, 1:]) ** 2 + of_earlier
-                doubt[:, at] += (own[..., 0] + np.sum(own[..., 1:] * others, axis=-1)).T
-                of_earlier += own[..., 1:]
+            for g, at, _, x in self._unknowns(X, table, self.id_fields):
+                own = x**2 / self.draws.lam[:, g]
+                others = (sums[at] - x * self.draws.m[:, g, 1:]) ** 2 + of_earlier[at]
+                of_pairs = np.sum(own[..., 1:] * others, axis=-1)
+                doubt[:, rows[at]] += (own[..., 0] + of_pairs).T
+                of_earlier[at] += own[..., 1:]
         return self.mean + self.sd * y_hat, self.sd**2 * doubt
 
     def parts(
@@ -164,7 +176,9 @@ class Posterior:
         total = np.zeros(each.shape[1:])
         for V in each if self.draws.rank else []:
             total += V @ linalg.orthogonal_procrustes(V, each[-1])[0]
-        return self.sd**0.5 * self.scales[:, None] * total / len(each)
+        V = np.zeros((len(self.scales), self.draws.rank))
+        V[self.columns] = total / len(each)
+        return self.sd**0.5 * self.scales[:, None] * V
 
     def _traces(self) -> dict[str, Floats]:
         variances = self._units**2 / self.draws.lam
@@ -223,16 +237,49 @@ class Posterior:
                 f"Row {table.index[is_finite.argmin()]} of X holds a number so much "
                 "larger than the fit's that its prediction overflows."
             )
-        at = self.fields.left_empty(X, self.id_fields).any(axis=0)
-        if at.any():
+        if len(at := self._rows_with_unknowns(X)):
             y_hat[:, at] = self._parts(
-                X[at], table[at], self.id_fields, stand_in
+                X[at], table.iloc[at], self.id_fields, stand_in
             ).offsets.T
         return y_hat
 
+    @cached_property
+    def _block_of_column(self) -> Positions:
+        place = np.full(len(self.scales), -1)
+        place[self.columns] = np.arange(len(self.columns))
+        return place
+
     def _scaled(self, X: sparse.csr_array) -> Lines:
+        """Return the entries that have blocks, with those blocks' numbers."""
         values = (X.data * self.scales[X.indices]).clip(-LARGEST, LARGEST)
-        return Lines.of(sparse.csr_array((values, X.indices, X.indptr), X.shape))
+        blocks = self._block_of_column[X.indices]
+        starts = np.append(0, np.cumsum(blocks >= 0))[X.indptr]
+        entries = values[blocks >= 0], blocks[blocks >= 0], starts
+        return Lines.of(sparse.csr_array(entries, (X.shape[0], len(self.columns))))
+
+    def _rows_with_unknowns(self, X: sparse.csr_array) -> Positions:
+        has_one = self.fields.left_empty(X, self.id_fields).any(axis=0)
+        has_one[self._without_blocks(X)[0]] = True
+        return np.flatnonzero(has_one)
+
+    def _without_blocks(self, X: sparse.csr_array) -> tuple[Positions, Positions]:
+        """Return the row and the place in X of each entry whose column has no block."""
+        (entries,) = np.nonzero(self._block_of_column[X.indices] < 0)
+        return X.indptr.searchsorted(entries, "right") - 1, entries
+
+    def _unknowns(
+        self, X: sparse.csr_array, table: pd.DataFrame, id_fields: Positions
+    ) -> Iterator[Unknown]:
+        for g, at in zip(id_fields, self.fields.left_empty(X, id_fields), strict=True):
+            if at.any():
+                yield Unknown(g, np.flatnonzero(at), table[at], 1.0)
+        rows, entries = self._without_blocks(X)
+        place_in_row = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        fields = self.fields.of_column[X.indices[entries]]
+        for g, place in sorted({*zip(fields, place_in_row, strict=True)}):
+            at = (fields == g) & (place_in_row == place)
+            ids = pd.DataFrame({self.fields.names[g]: X.indices[entries[at]]})
+            yield Unknown(g, rows[at], ids, X.data[entries[at], None, None])
 
     def _parts(
         self,
@@ -246,10 +293,9 @@ class Posterior:
         offsets = np.empty((X.shape[0], len(draws.w0)))
         vectors = np.zeros((*offsets.shape, draws.rank), np.float32)
         parts_of_rows(rows, draws.w0, draws.theta, offsets, vectors)
-        for g, at in zip(id_fields, self.fields.left_empty(X, id_fields), strict=True):
-            if at.any():
-                known = Parts(offsets[at], vectors[at])
-                offsets[at], vectors[at] = known.plus(stand_in(g, table[at]))
+        for g, at, ids, x in self._unknowns(X, table, id_fields):
+            known = Parts(offsets[at], vectors[at])
+            offsets[at], vectors[at] = known.plus(x * stand_in(g, ids))
         return Parts(offsets, vectors)
 
     def _prior_mean(self, g: int, rows: pd.DataFrame) -> Floats:
@@ -263,6 +309,7 @@ class Posterior:
         names = ("mean", "sd", "scales", "id_fields", "scale_points", "seed")
         arrays = {name: np.asarray(getattr(self, name)) for name in names}
         arrays |= {f"draws.{name}": part for name, part in self.draws._asdict().items()}
+        arrays["columns"] = self.columns
         arrays["fields.names"] = as_array(self.fields.names)
         arrays["fields.of_column"] = self.fields.of_column
         if self.shared_unknowns is not None:
@@ -279,7 +326,7 @@ class Posterior:
             state.amounts("draws.tau", "draws"),
             state.floats("draws.m", *by_field),
             state.amounts("draws.lam", *by_field),
-            state.floats("draws.theta", "draws", p, "entries"),
+            state.floats("draws.theta", "draws", "blocks", "entries"),
         )
         if not draws.theta.size:
             raise ValueError("it has no draws")
@@ -289,6 +336,7 @@ class Posterior:
             float(state.floats("sd")),
             state.floats("scales", p),
             Fields(names, state.positions("fields.of_column", len(names), p)),
+            state.positions("columns", p, "blocks"),
             state.positions("id_fields", len(names), "id fields"),
             state.floats("scale_points", "points"),
             int(state.array("seed", "iu")),

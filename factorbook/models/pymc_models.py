@@ -6,12 +6,16 @@ keeps them in the `pm.Data` containers "user_index" and "film_index", so that
 `pm.set_data` can put other pairs there to predict.
 """
 
+import re
+
 import numpy as np
 import pymc as pm
 import xarray as xr
 from scipy.special import expit
 
 from factorbook.arrays import Floats, Positions
+
+SCALE = re.compile(r"(^|_)(tau|sigma|sd|precision|lam(bda)?)(_|\d|$)")  # no term of z
 
 
 def lognormal_model(
@@ -123,6 +127,8 @@ def z_draws(posterior: xr.DataTree, user: Positions, item: Positions) -> Floats:
     Parameters
     ----------
     posterior : the `posterior` of a trace of either model
+        It may also hold precisions or spreads, named like `tau_0` or `sigma`, and the
+        recorded `z` and `r`. Any other variable is refused, since z might need it.
     user, item : positions, of shape (n,)
 
     Returns
@@ -141,12 +147,22 @@ def z_draws(posterior: xr.DataTree, user: Positions, item: Positions) -> Floats:
     """
     _check_positions(user, item)
     U, V = posterior["U"].to_numpy(), posterior["V"].to_numpy()
+    terms = {"mu": np.s_[..., None], "a": np.s_[..., user], "b": np.s_[..., item]}
+    unused = [
+        name
+        for name in map(str, posterior.data_vars)
+        if name not in ("U", "V", "z", "r", *terms) and not SCALE.search(name)
+    ]
+    if unused:
+        raise ValueError(
+            f"z_draws adds up mu, a, b and U·V, and would leave out {unused}. If they "
+            "are no terms of z, drop them first: posterior.dataset.drop_vars(...)."
+        )
     z = np.zeros((*U.shape[:2], len(user)))
     for f in range(U.shape[-1]):
         z += U[:, :, user, f] * V[:, :, item, f]
-    if "mu" in posterior:
-        mu, a, b = (posterior[name].to_numpy() for name in ("mu", "a", "b"))
-        z += mu[..., None] + a[..., user] + b[..., item]
+    for name in filter(posterior.__contains__, terms):
+        z += posterior[name].to_numpy()[terms[name]]
     return z
 
 

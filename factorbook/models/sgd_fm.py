@@ -101,6 +101,7 @@ class SgdFM(PenalisedFM):
         ----------
         X : a table, or a design matrix that is already encoded, with n rows
         y : n ratings
+            A repeated pair keeps its latest rating, unless X has its context.
 
         Returns
         -------
@@ -111,8 +112,8 @@ class SgdFM(PenalisedFM):
         check_amount("weight_penalty", self.weight_penalty)
         check_amount("factor_penalty", self.factor_penalty)
         check_amount("learning_rate", self.learning_rate, zero=False)
-        data = training_set(X, y, self.features)
-        check_memory(40 * data.X.nnz + 24 * data.X.shape[1] * (int(self.rank) + 1))
+        data = training_set(X, y, self.features).in_use()
+        check_memory(40 * data.X.nnz + 24 * len(data.scales) * (int(self.rank) + 1))
         if self.learning_rate != "auto":
             return self._fit_at(self.learning_rate, data)
         rate = RATE_TIMES_NORM / max(float(data.X.power(2).sum(axis=1).max()), 1)

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from factorbook.arrays import Floats, Positions
+from factorbook.evaluation.gains import mean_gain, scores_after_tuning
 from factorbook.progress_bars import progress
 
 type Setting = float | Literal["auto"]
@@ -43,8 +44,8 @@ def choose_penalty(
 
     The search halves the penalty until the error clearly rises, then tries half
     a step to each side of the best. An infinite penalty switches the penalised
-    parameters off. With `needs_clear_gain`, they stay off unless they help by three
-    standard errors, since on small data the best of many trials often wins by luck.
+    parameters off. With `needs_clear_gain`, they stay off unless they help on rows that
+    did not choose the penalty, since the best of many trials often wins by luck.
     """
     if not folds:
         return np.inf
@@ -66,11 +67,11 @@ def choose_penalty(
         best = min(best, penalty, key=error)
     best = min(best, best * 2**0.5, best / 2**0.5, key=error)
 
-    if needs_clear_gain and not is_clear_gain(squares[np.inf] - squares[best], 3):
-        return np.inf
-    return best
-
-
-def is_clear_gain(gains: Floats, standard_errors: float) -> bool:
-    """Say whether the held-out rows' mean gain is that far above zero."""
-    return bool(gains.mean() > standard_errors * gains.std() / np.sqrt(len(gains)))
+    if not needs_clear_gain:
+        return best
+    tuned = scores_after_tuning(
+        lambda rows: min(squares, key=lambda penalty: squares[penalty][rows].mean()),
+        squares.__getitem__,
+        len(squares[best]),
+    )
+    return best if mean_gain(squares[np.inf] - tuned).is_real else np.inf

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from factorbook.arrays import Floats, Positions, finite_numbers
+from factorbook.features.columns import column_named, latest_rows, time_column
 from factorbook.features.tables import Table, as_table, require_columns
 from factorbook.features.unknown_ids import warn, warn_if_unknown
 from factorbook.features.vocabulary import Vocabulary
@@ -115,7 +116,8 @@ def fold_in(
     ratings : table
         The person's items and their `rating`, and any attributes that the model
         reads. Unknown items are counted in an `UnknownIdWarning`. If most are unknown,
-        and no attribute describes them, that is an error.
+        and no attribute describes them, that is an error. A repeated item keeps its
+        latest rating.
     random_state : int or None
         For the person's draws.
 
@@ -185,6 +187,17 @@ def typed_items(
 def _checked(model: RatingModel, ratings: Table) -> pd.DataFrame:
     """Catch the slips of someone typing their own ratings."""
     roles, table = roles_of(model), as_table(ratings, "ratings")
+    usual = {
+        "rating": column_named("rating", table),
+        roles.item: column_named("item", table),
+    }
+    table = table.rename(
+        columns={
+            found: name
+            for name, found in usual.items()
+            if name not in table and found not in roles.attributes
+        }
+    )
     require_columns(table, [roles.item, "rating", *roles.attributes], "ratings")
     r = finite_numbers(table["rating"], "rating")
     if roles.user in table and (n_users := table[roles.user].nunique()) > 1:
@@ -192,8 +205,8 @@ def _checked(model: RatingModel, ratings: Table) -> pd.DataFrame:
     check_on_scale(r, model.rating_range_)
     items, known = table[roles.item], model.vocabularies()[roles.item]
     typed_items(items, known, model.describes_items(table))
-    if items.duplicated().any():
-        raise ValueError(
-            f"The item {items[items.duplicated()].iloc[0]} is rated twice."
-        )
-    return table.assign(rating=r)
+    table = table.assign(rating=r)
+    if roles.describing("rating"):
+        return table
+    item = Vocabulary(items).positions(items)
+    return table.iloc[latest_rows(item, table.get(time_column(table)))]

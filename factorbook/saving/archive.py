@@ -16,10 +16,10 @@ from sklearn.utils.validation import check_is_fitted
 from factorbook.features.vectorizer import Vectorizer
 from factorbook.files import replacing
 from factorbook.models.base import Model, model_named
-from factorbook.saving import format_1
+from factorbook.saving import format_1, format_2
 from factorbook.state import Arrays, State, from_json, to_json
 
-FORMAT, VERSION = "factorbook model", 2
+FORMAT, VERSION = "factorbook model", 3
 # What a damaged archive can raise, in zipfile, in NumPy and in reading its contents.
 DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError,
@@ -102,14 +102,8 @@ def load(path: str | os.PathLike[str]) -> Any:
             file.seek(0)
             with np.load(file, allow_pickle=False) as members:
                 manifest = _manifest(members)
-                if manifest["version"] == 1:
-                    return _restore(*format_1.migrate(manifest["model"], members))
                 if manifest["version"] <= VERSION:
-                    settings = {
-                        k: from_json(v) for k, v in manifest["settings"].items()
-                    }
-                    arrays = {k: members[k] for k in members if k != "manifest"}
-                    return _restore(manifest["model"], settings, arrays)
+                    return _restore(*_in_todays_format(manifest, members))
         except DAMAGE as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
             raise ValueError(
@@ -120,6 +114,18 @@ def load(path: str | os.PathLike[str]) -> Any:
         f"{path} was saved by a newer factorbook, in format {manifest['version']}. "
         f"This one reads formats up to {VERSION}: upgrade it."
     )
+
+
+def _in_todays_format(
+    manifest: dict[str, Any], members: Mapping[str, np.ndarray]
+) -> tuple[str, dict[str, Any], Arrays]:
+    """Return the model's name, its settings and its arrays."""
+    if manifest["version"] == 1:
+        return format_2.migrate(*format_1.migrate(manifest["model"], members))
+    settings = {k: from_json(v) for k, v in manifest["settings"].items()}
+    arrays = {k: members[k] for k in members if k != "manifest"}
+    found = manifest["model"], settings, arrays
+    return format_2.migrate(*found) if manifest["version"] == 2 else found
 
 
 def _restore(name: str, settings: dict[str, Any], arrays: Arrays) -> Model:

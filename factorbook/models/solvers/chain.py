@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from factorbook.arrays import Floats, Positions, Singles
-from factorbook.models.solvers.gibbs import N_OPENING_SWEEPS, Draw, Sampler
+from factorbook.models.solvers.gibbs import N_OPENING_SWEEPS, Draw, Room, Sampler
 from factorbook.progress_bars import progress
 from factorbook.state import Arrays, State, as_array
 
@@ -59,7 +59,8 @@ class Chain:
     last: Draw
     rng: np.random.Generator
     max_draws: int
-    fixed_precision: float | None = None
+    fixed_precision: float | None
+    room: Room
 
     @property
     def rank(self) -> int:
@@ -71,6 +72,7 @@ class Chain:
             "chain.counts": np.array([self.n_sweeps, self.max_draws]),
             "chain.rng": as_array(self.rng),
             "chain.fixed_precision": np.array(self.fixed_precision or 0.0),
+            "chain.room": np.array(self.room, float),
         }
 
     @classmethod
@@ -86,7 +88,9 @@ class Chain:
         n_sweeps, max_draws = state.array("chain.counts", "iu", 2).tolist()
         rng = state.value("chain.rng")
         fixed_precision = float(state.amounts("chain.fixed_precision")) or None
-        chain = cls(n_sweeps, last, rng, max_draws, fixed_precision)
+        n_opening, *amounts = state.floats("chain.room", 3).tolist()
+        room = Room(int(n_opening), *amounts)
+        chain = cls(n_sweeps, last, rng, max_draws, fixed_precision, room)
         is_whole = isinstance(rng, np.random.Generator) and max_draws > 0
         if not is_whole or chain.rank not in (0, kept.rank):
             raise ValueError("its chain does not fit its draws")
@@ -136,4 +140,4 @@ def extend(
     for sweep, draw in run(chain, n_sweeps, sampler, rng):
         if sweep in place:
             draws.write(place[sweep], draw)
-    return Chain(total, draw, rng, chain.max_draws, chain.fixed_precision), draws
+    return replace(chain, n_sweeps=total, last=draw, rng=rng), draws

@@ -4,7 +4,7 @@ A hidden score is drawn close to ŷ, and ŷ close to it. Where a label says litt
 its score, as with rare clicks or classes that separate, the two hold each other in
 place, and a field's spread would need thousands of sweeps to settle. So a move
 multiplies some blocks, and their prior's mean and spread, by one number c, which is
-drawn given the labels alone. It is chapter 10's non-centred form, used as an extra step.
+drawn given the labels alone. It is chapter 10's non-centred form, as an extra step.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,7 @@ SMALL_LOSS, LEAST_PERIOD = 0.14, 2
 
 
 class RescalingSampler(Sampler):
-    """The classifier's sweep. After the opening, every `period`-th begins with moves."""
+    """The classifier's sweep. After the opening, one in `period` has the moves."""
 
     likelihood: OrderedLikelihood
 
@@ -169,7 +169,7 @@ def _moments(y: Singles, t: Singles) -> tuple[float, float, float, float, float]
     """Return the two means, y's variance, the covariance and t's variance."""
     sy = st = syy = syt = stt = 0.0
     for n in range(len(y)):
-        a, b = np.float64(y[n]), np.float64(t[n])
+        a, b = float(y[n]), float(t[n])
         sy, st, syy, syt, stt = sy + a, st + b, syy + a * a, syt + a * b, stt + b * b
     a, b = sy / len(y), st / len(y)
     return a, b, syy / len(y) - a * a, syt / len(y) - a * b, stt / len(y) - b * b

@@ -1,0 +1,32 @@
+"""The migration from format 2, whose models lack a few of today's arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from factorbook.models.base import model_named
+from factorbook.state import Arrays, as_array
+
+ROOM = (5, 1, 1)  # the one prior on the factors that every chain had
+
+
+def migrate(
+    name: str, settings: dict[str, Any], arrays: Arrays
+) -> tuple[str, dict[str, Any], Arrays]:
+    """Add whatever makes the model do as it did."""
+    added: Arrays = {}
+    for key, array in arrays.items():
+        prefix = key[: key.rfind("/") + 1]  # a Recommender may hold a GibbsFM
+        if key == f"{prefix}scales" and f"{prefix}draws.theta" in arrays:
+            added[f"{prefix}columns"] = np.arange(len(array))
+        if key == f"{prefix}chain.counts":
+            added[f"{prefix}chain.room"] = np.array(ROOM, float)
+    if issubclass(model_named(name), model_named("ImplicitFM")):
+        added["item_offsets"] = np.zeros(len(arrays["V"]), np.float32)
+        added["shrinkage"] = np.array(0.0)
+    if "histories/back" in arrays:
+        has_times = arrays["histories/back"].any()
+        added["horizon"] = as_array("session" if has_times else "random")
+    if name == "Recommender":
+        settings = settings | {"horizon": "session"}
+    return name, settings, arrays | added
