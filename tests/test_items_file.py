@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from files import workbook
+from files import sample, workbook, zipped
 
 from factorbook.data.reading.items import read_items
 from factorbook.data.reading.options import FileOptions
@@ -37,6 +37,9 @@ SAME = {
     "columns that would mislead": FILMS.assign(
         imdbId=[5, 6, 7, 8], avg_rating=3.5, plot=[*"abcd"]
     ).to_csv(index=False),
+    "zipped with the ratings": zipped(
+        **{"ml/ratings.csv": "user,movieId\n7,1", "ml/movies.csv": TEXT}
+    ),
     "Excel": workbook(a=FILMS),
     "Parquet, with lists": FILMS.assign(
         genres=FILMS["genres"].str.split("|")
@@ -55,6 +58,14 @@ def items(saved):
 def test_any_form_gives_the_same_titles_and_attributes(form, items):
     found = items(SAME[form]).reset_index()
     assert found.to_numpy().tolist() == FILMS.astype(str).to_numpy().tolist()
+
+
+def test_lines_that_excel_padded_and_quoted_are_restored(items):
+    # A semicolon in a title is what makes Excel pad the other lines.
+    found = items(sample("items-excel-semicolon.csv") + b"21,Up; Again,Drama")
+    assert list(found) == ["title", "genres"] and len(found) == 21
+    assert found.loc["3"].tolist() == ["Red Signal, The", "Action|Drama"]
+    assert found.loc["21"].tolist() == ["Up; Again", "Drama"]
 
 
 def test_a_workbooks_numbers_stay_numbers_beside_a_blank_in_words(items):

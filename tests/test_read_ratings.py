@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import gzip
 import io
 import zipfile
 
@@ -36,6 +37,13 @@ SECONDS = CLEAN["timestamp"].astype("int64") // 10**6
 
 def as_text(table=CLEAN, **options):
     return table.to_csv(index=False, lineterminator="\n", **options)
+
+
+def in_one_cell(text):
+    """Open and save a CSV file as Excel does where semicolons part the cells."""
+    file = io.StringIO()
+    csv.writer(file, delimiter=";").writerows([line] for line in text.splitlines())
+    return file.getvalue()
 
 
 SAME = {
@@ -105,6 +113,15 @@ SAME = {
     "a JSON list": CLEAN.to_json(orient="records", date_format="iso", indent=2),
     "zipped": zipped(**{"Our form.csv": TEXT}),
     "zipped among others": zipped(**{"ml/ratings.csv": TEXT, "ml/movies.csv": "a,b"}),
+    "zipped above a namesake": zipped(
+        **{"lists/ratings.csv": "a,b", "ratings.csv": TEXT}
+    ),
+    "gzip": gzip.compress(TEXT.encode()),
+    "gzip of JSON lines": gzip.compress(
+        CLEAN.to_json(orient="records", lines=True, date_format="iso").encode()
+    ),
+    "each line in one cell": in_one_cell(TEXT),
+    "each line in one cell, padded": in_one_cell(TEXT).replace("\r", ";\r"),
     "Excel, with a date and a time": workbook(
         a=CLEAN.drop(columns="timestamp").assign(
             date=CLEAN["timestamp"].dt.date, time=CLEAN["timestamp"].dt.time
@@ -208,9 +225,14 @@ def test_other_columns_follow_and_keep_their_digits(read):
     assert "'movieId' as the item" in table.attrs["notes"][0]
 
 
-def test_an_empty_file_is_not_blamed_on_its_encoding(read, caplog):
-    with pytest.raises(ValueError, match="It is empty"):
-        read("")
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("", "It is empty"), (bytes(range(256)) * 9, "not text")],
+    ids=range(2),
+)
+def test_no_library_adds_its_own_complaint(content, cause, read, caplog):
+    with pytest.raises(ValueError, match=cause):
+        read(content)
     assert caplog.messages == []
 
 
@@ -342,8 +364,12 @@ def test_a_doubt_names_the_option_that_settles_it(
         (CLEAN.to_parquet()[:-9], "damaged"),
         (workbook(a=CLEAN)[:-99], "damaged"),
         (bytes(range(256)), "not text"),
+        (gzip.compress(TEXT.encode())[:-9], "damaged"),
+        (b"\x1f\x8b" + TEXT.encode(), "damaged"),
+        ("2 0:1 32:1\n4 0:1 34:1", "libFM.*load_svmlight_file.*GibbsFM"),
+        ("-1 qid:3 7:0.5 # a remark\r\n", "libFM"),
     ],
-    ids=range(30),
+    ids=range(34),
 )
 def test_a_fault_is_named(content, cause, read):
     with pytest.raises(ValueError, match=cause):
@@ -385,7 +411,9 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path, read, monkeypatch):
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", " " * 10**6)
     monkeypatch.setattr(grid, "MAX_ROWS", 4)
-    for content in (packed.getvalue(), TEXT, CLEAN.to_parquet()):
+    # Only the last member's size ends a gzip file.
+    members = gzip.compress(b" " * 10**6) + gzip.compress(b" ")
+    for content in (packed.getvalue(), members, TEXT, CLEAN.to_parquet()):
         with pytest.raises(ValueError, match="the limit is"):
             read(content)
 

@@ -1,31 +1,41 @@
 """Opening a file by what it holds, whatever its name."""
 
+import gzip
 import io
 import re
 import zipfile
 import zlib
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from bs4 import UnicodeDammit
+from bs4.dammit import EncodingDetector, UnicodeDammit
 from pyarrow import parquet
 from python_calamine import CalamineError
 
+from factorbook.data.reading.archives import RATINGS_FILE, ZIP, unpacked
 from factorbook.data.reading.grid import FrameGrid, Grid, check_size
 from factorbook.data.reading.options import FileOptions
 from factorbook.data.reading.text import TextGrid
 from factorbook.data.reading.workbook import SheetGrid
 from factorbook.options import Option, OptionError, Piece
 
-PARQUET, ZIP, OLD_EXCEL = b"PAR1", b"PK\3\4", b"\xd0\xcf\x11\xe0"
-IN_A_WORKBOOK = {"[Content_Types].xml", "content.xml"}
+PARQUET, OLD_EXCEL = b"PAR1", b"\xd0\xcf\x11\xe0"
+LIBFM_LINE = r"\s*[-+]?[\d.]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*(#|\r|\n|$)"
+NOT_TEXT = (
+    "It is not text, a spreadsheet or Parquet. Unpack it if it is compressed, or name "
+    "its encoding, as in ",
+    Option("encoding", "utf-16-le"),
+    ".",
+)
 # The last two are what zipfile raises for a password and for an unknown compression.
 DAMAGE = (
     pa.ArrowException,
     CalamineError,
     zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    EOFError,
     zlib.error,
     RuntimeError,
     NotImplementedError,
@@ -33,11 +43,15 @@ DAMAGE = (
 
 
 def open_grid(
-    path: Path, options: FileOptions, rewrite: Callable[[str], str] = str
+    path: Path,
+    options: FileOptions,
+    rewrite: Callable[[str], str] = str,
+    wanted: str = RATINGS_FILE,
 ) -> Grid:
-    """Return the cells of a text, JSON, Excel or Parquet file, zipped or not.
+    """Return the cells of a text, JSON, Excel or Parquet file, packed or not.
 
-    `rewrite` may change a text before it is parsed.
+    `rewrite` may change a text before it is parsed. `wanted` is a pattern for the name
+    of the file to take from an archive.
     """
     if path.is_dir():
         raise ValueError("It is a folder. Name the file inside it.")
@@ -45,7 +59,9 @@ def open_grid(
     raw = path.read_bytes()
     try:
         notes: list[tuple[Piece, ...]] = []
-        raw = _unzipped(raw, notes) if raw.startswith(ZIP) else raw
+        raw, name = unpacked(raw, wanted)
+        if name:
+            notes.append((f"From the archive, took {name!r}.",))
         if raw.startswith(PARQUET):
             grid = _parquet(raw)
         elif raw.startswith((ZIP, OLD_EXCEL)):
@@ -54,27 +70,8 @@ def open_grid(
             grid = _text(rewrite(_decoded(raw, options.encoding, notes)), options)
     except DAMAGE as error:
         raise ValueError(f"It is damaged or locked ({error}).") from error
-    grid.notes = notes
+    grid.notes = [*notes, *grid.notes]
     return grid
-
-
-def _unzipped(raw: bytes, notes: list[tuple[Piece, ...]]) -> bytes:
-    """Return the only file, as from Google Forms, or Letterboxd's ratings.csv."""
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        if IN_A_WORKBOOK & set(archive.namelist()):
-            return raw
-        files = [
-            part
-            for part in archive.infolist()
-            if not part.is_dir() and not part.filename.startswith("__MACOSX")
-        ]
-        usual = [f for f in files if PurePosixPath(f.filename).name == "ratings.csv"]
-        if len(found := usual or files) != 1:
-            names = [part.filename for part in found[:5]]
-            raise ValueError(f"It is an archive of {names}. Unpack it, and name one.")
-        check_size(n_bytes=found[0].file_size)
-        notes.append((f"From the archive, took {found[0].filename!r}.",))
-        return archive.read(found[0])
 
 
 def _parquet(raw: bytes) -> Grid:
@@ -110,6 +107,12 @@ def _text(text: str, options: FileOptions) -> Grid:
             "It is in blocks, each headed by an item's id, as the Netflix Prize files "
             "are. Rewrite it with the item's id on every line."
         )
+    if re.match(LIBFM_LINE, text):
+        raise ValueError(
+            "It is libFM or svmlight text, whose columns are features and not ids. In "
+            "Python, read it with sklearn.datasets.load_svmlight_file, and fit "
+            "fb.GibbsFM, fb.AlsFM, fb.SgdFM or fb.GibbsFMClassifier to the matrix."
+        )
     return TextGrid(text, options.sep, options.quotes)
 
 
@@ -124,15 +127,13 @@ def _decoded(raw: bytes, encoding: str | None, notes: list[tuple[Piece, ...]]) -
             raise ValueError(f"Line {line} is not {encoding}. Mend it.") from error
     if not raw:  # the library would warn that it could not be decoded
         return ""
+    # Of all text, only UTF-16 and UTF-32 hold zero bytes.
+    if b"\0" in raw and not EncodingDetector.strip_byte_order_mark(raw[:4])[1]:
+        raise OptionError(*NOT_TEXT)
     found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
     text = found.unicode_markup
     if text is None or "\0" in text:
-        raise OptionError(
-            "It is not text, a spreadsheet or Parquet. Unpack it if it is compressed, "
-            "or name its encoding, as in ",
-            Option("encoding", "utf-16-le"),
-            ".",
-        )
+        raise OptionError(*NOT_TEXT)
     if found.original_encoding != "utf-8":
         words = re.findall(r"\w*[^\0-\x7f][^\s,;|\"]*", text[: 10**5])[:3]
         notes.append(

@@ -109,7 +109,12 @@ def check_size(n_bytes: int = 0, n_rows: int = 0) -> None:
     """Refuse what is past the limits."""
     if n_bytes > MAX_BYTES or n_rows > MAX_ROWS:
         size = f"{n_bytes / 1e9:.1f} GB" if n_bytes > MAX_BYTES else f"{n_rows:,} rows"
-        raise ValueError(
-            f"It holds {size}, and the limit is {MAX_BYTES / 1e9:g} GB or "
-            f"{MAX_ROWS:,} rows. Save a sample of the users."
-        )
+        raise ValueError(f"It holds {size}, and {limits()}")
+
+
+def limits() -> str:
+    """End a message about a file that is too large."""
+    return (
+        f"the limit is {MAX_BYTES / 1e9:g} GB or {MAX_ROWS:,} rows. Save a sample of "
+        "the users."
+    )

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from factorbook.data.reading import headers
+from factorbook.data.reading.archives import ITEMS_FILE
 from factorbook.data.reading.cells import Cells
 from factorbook.data.reading.formats import open_grid
 from factorbook.data.reading.headers import find_column, listing
@@ -29,7 +30,8 @@ def read_items(
 ) -> pd.DataFrame:
     """Return any `title` and the attributes, indexed by ids spelled as in `rated`."""
     with naming(path):
-        reader = ItemsReader(open_grid(path.expanduser(), options), options)
+        grid = open_grid(path.expanduser(), options, wanted=ITEMS_FILE)
+        reader = ItemsReader(grid, options)
         reader.rated = pd.Series(rated.unique())
         table = reader.read()
     table.attrs["notes"] = tell(path, reader, spell)

@@ -20,6 +20,11 @@ SEPARATORS = [",", ";", "\t", "|"]
 STAND_IN = "\x1f"
 MOVIELENS_LINE = re.compile(r"^[^,;\t|]+::[^,;\t|]+::", re.MULTILINE)
 SAMPLE_CHARACTERS, LEAST_SAMPLE_LINES = 20_000, 4
+# Where Excel parts cells with semicolons, it takes each line of a CSV file for one
+# cell. On saving, it quotes a line that holds quotes, and may pad with semicolons.
+QUOTED_LINE = re.compile(r'^"(?=.*,"")(?:[^"\n]|"")*+"$', re.MULTILINE)
+PADDED_LINE = re.compile(r'(?=.*,)(?:"(?:[^"]|"")*+"|[^;]*);+')
+MOSTLY = 0.8
 AS_TEXT = (
     "Mend it, or say ",
     Option("quotes", False),
@@ -38,6 +43,8 @@ class TextGrid(Grid):
         text = text if text.endswith("\n") else text + "\n"
         self.n_lines, self.quotes = text.count("\n"), quotes
         check_size(n_rows=self.n_lines)
+        if sep in (None, ",") and quotes is not False:
+            text = self._unwrapped(text)
         self.sep = sep or _separator(_sample(text))
         if self.sep == "::":
             text, self.sep = text.replace("::", STAND_IN), STAND_IN
@@ -106,6 +113,25 @@ class TextGrid(Grid):
         if b'"' not in self.data:
             return f"line {row + 1}"
         return f"line {next(islice(self._records(), row, None))[0]}"
+
+    def _unwrapped(self, text: str) -> str:
+        """Restore a CSV file that a spreadsheet saved with each line in one cell."""
+
+        def restored(line: re.Match[str]) -> str:
+            cells = next(csv.reader([line[0]], delimiter=";"))
+            return ";".join(cells).rstrip(";")
+
+        padded = [bool(PADDED_LINE.fullmatch(line)) for line in _sample(text)]
+        if padded[0] and sum(padded) > MOSTLY * len(padded):
+            text = re.sub(".+", restored, text)
+        elif '"' in text and QUOTED_LINE.search(text):
+            text = QUOTED_LINE.sub(restored, text)
+        else:
+            return text
+        self.notes = [
+            ("A spreadsheet saved whole lines as cells, so they were split.",)
+        ]
+        return text
 
     def _reader(self, lines: Iterator[str]) -> Iterator[list[str]]:
         if self.quotes is False:
