@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from files import workbook
+from files import FILES, sample, workbook
 
 ROWS = [["007", "Alien"], ["Bo", "1917"], ["007", "Alien"], ["Bo", "Up"]]
 BODY = "".join(f"{user},{item}\n" for user, item in ROWS)
@@ -51,7 +51,18 @@ def test_a_count_is_named_and_repeats_keep_theirs(read):
     assert table.attrs["notes"][1:] == [
         f"{NOTE}, and 'Play Count' as its count.",
         "Rows with no count, left out: 1 (the first is line 3).",
+        "Items with no count, left out: 'y'.",
     ]
+
+
+def test_a_shops_returns_and_guests_are_left_out_aloud(read):
+    table = read(sample("shop-returns-guests.csv"), rating=False)
+    rows = pd.read_csv(FILES / "shop-returns-guests.csv").dropna().query("Quantity > 0")
+    assert table["user"].tolist() == [f"{one:.0f}" for one in rows["CustomerID"]]
+    assert table["item"].tolist() == rows["StockCode"].tolist()
+    assert table["count"].tolist() == rows["Quantity"].tolist()
+    notes = " ".join(table.attrs["notes"])
+    assert "no user, left out: 18 " in notes and "returns, left out: 12 " in notes
 
 
 def test_beside_ratings_a_count_is_just_another_column(read):
@@ -108,7 +119,10 @@ def test_columns_with_no_header_are_chosen_by_number(as_typed, read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("user,item,plays\na,x,3\na,y,-1", "line 3, column 'plays', '-1' is negative"),
+        (
+            "user,item\na,x\n,y\n,z\nb,x\n,z\n,w\na,v\n,w",
+            "line 3, column 'user'.*blank",
+        ),
         ("user,item,plays\na,x,many", "line 2.*not a number"),
         ("user,item,plays\na,x,", "None of its rows has a count"),
         ("user,item,liked\na,x,yes\na,y,no", "'liked' may say what was liked"),

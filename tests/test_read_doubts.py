@@ -59,7 +59,7 @@ DOUBTS = {
     "mixed units": (sample("mixed-unix.csv"), {}, [[2, 3, 5]]),
     "day or month": (DATED + "a,x,1,01/02/2024\na,x,2,02/01/2024", {}, [[1], [2]]),
     "day or year": (DATED + "a,x,1,24/01/15\na,x,2,23/12/28", {}, [[2], [1]]),
-    "no date": (DATED + "a,x,1,Monday\na,x,2,Sunday", {}, [[2]]),
+    "no date": (DATED + "a,x,1,2024-01-02\na,x,2,Sunday", {}, [[2]]),
     "two ratings": ("user,item,rating,score\na,x,4,90", {}, [[4]]),
     "two sheets": (
         workbook(
@@ -193,6 +193,32 @@ def test_a_first_row_with_a_rating_is_no_header_whatever_its_words(read):
     assert len(read("Ann,Book,4\nBob,Film,3", user=1, item=2, rating=3)) == 2
 
 
+@pytest.mark.parametrize("name", ["row-id-first.csv", "row-id-first-choices.csv"])
+@pytest.mark.parametrize("time", ["", ",1700000000"])
+def test_row_ids_are_not_taken_for_users(name, time, saved):
+    path = saved(sample(name).decode().replace("\n", f"{time}\n"))
+    wanted = pd.read_csv(path, header=None, dtype={1: str, 2: str}).drop(columns=0)
+    with pytest.raises(OptionError, match="number the rows") as caught:
+        fb.read_ratings(path)
+    *advice, _ = (as_flag(p) for p in caught.value.args if isinstance(p, Option))
+    table = by_flags(path, " ".join(advice)).drop(columns="column 1")
+    assert table.to_numpy().tolist() == wanted.to_numpy().tolist()
+    assert ("timestamp" in table) == bool(time)
+
+
+def test_an_ignored_column_has_no_place_in_the_assumed_order():
+    table = by_flags(FILES / "row-id-first.csv", "--ignore 1")
+    assert table.iloc[0].to_dict() == {"user": "101", "item": "3", "rating": 2}
+
+
+def test_a_form_read_as_a_long_file_is_told_of_its_layout_first(read):
+    header = ",".join(f"Please rate each of these films [Film {n}]" for n in range(12))
+    with pytest.raises(OptionError) as caught:
+        read(f"Name,{header}\nAda{',3' * 12}")
+    first, *_ = (p for p in caught.value.args if isinstance(p, Option))
+    assert first == Option("layout", "wide") and "Please" not in str(caught.value)
+
+
 def test_a_number_is_a_position_and_never_a_name_in_the_first_row():
     path = FILES / "no-header.csv"
     wanted = pd.read_csv(path, header=None, dtype={0: str, 1: str}).to_numpy().tolist()
@@ -238,7 +264,7 @@ def test_a_stray_byte_in_utf_8_is_shown_and_then_found(read):
         read(content, encoding="utf-8")
 
 
-@pytest.mark.parametrize("date", ["01/02/2024", "last week"])
+@pytest.mark.parametrize("date", ["01/02/2024", "week 7 of 2024"])
 def test_times_stop_a_command_only_if_they_settle_a_repeat(date, saved):
     rows = f"{DATED}a,x,1,{date}\na,y,2,{date}\na,y,2,{date}\n"
     table = by_flags(saved(rows), "")

@@ -4,6 +4,7 @@ import csv
 import datetime
 import gzip
 import io
+import re
 import zipfile
 
 import pandas as pd
@@ -245,6 +246,7 @@ def test_what_is_left_out_is_counted_aloud(read, caplog):
     assert caplog.messages == [
         "ratings.csv: Lines above the table, left out: 1.",
         "ratings.csv: Rows with no rating, left out: 3 (the first is line 4).",
+        "ratings.csv: Items with no rating, left out: 'y'.",
         "ratings.csv: Earlier ratings of a repeated user–item pair, left out: 2 "
         "(the first is line 5).",
     ]
@@ -285,10 +287,10 @@ SHUFFLED = "".join(f"{1 + (u + i) % 3},{u},{i}\n" for u in range(9) for i in ran
             ["a", "x", 4, pd.Timestamp("2024-02-01")],
         ),
         (
-            DATED + "a,x,4,last week",
+            DATED + "a,x,4,week 7 of 2024",
             "line 2.*timestamp=False",
             {"timestamp": False},
-            ["a", "x", 4, "last week"],
+            ["a", "x", 4, "week 7 of 2024"],
         ),
         ("user~item~rating\na~x~4", "sep=", {"sep": "~"}, ["a", "x", 4]),
         (
@@ -341,7 +343,7 @@ def test_a_doubt_names_the_option_that_settles_it(
             DATED + "a,x,4,13/01/2024\na,y,4,01/13/2024",
             "line 3.*no date that starts with the day",
         ),
-        (DATED + "a,x,4,12:30", "is not a date"),
+        (DATED + "a,x,4,2024-01-02\na,y,4,12:30", "is not a date"),
         (DATED + "a,x,4,Dec 30 11:00", "is not a date"),
         (CLEAN.to_json(date_format="iso"), "one JSON object"),
         ("Ada,5,3\nBo,4,2\nCy,1,2", 'layout="wide"'),
@@ -391,6 +393,37 @@ def test_the_time_of_day_counts_in_any_format(day, save, read):
         {"user": "a", "item": "x", "rating": [1, 2], "date": day, "time": clock}
     )
     assert read(save(rows))["rating"].tolist() == [1]
+
+
+@pytest.mark.parametrize("name", ["time", "Date"])
+@pytest.mark.parametrize("save", [as_text, lambda t: workbook(a=t)])
+def test_words_under_a_times_name_are_an_ordinary_column(name, save, read):
+    words = ["morning", "evening", "morning", "9 to 5", "night"]
+    rows = CLEAN.drop(columns="timestamp").assign(**{name: words})
+    pd.testing.assert_frame_equal(read(save(rows)), rows)
+
+
+@pytest.mark.parametrize("times", [("2", "10"), ("15 Jan 24", "3 Feb 24")])
+def test_short_times_are_no_words(times, read):
+    table = read(DATED + "a,x,1,{1}\na,x,2,{0}".format(*times))
+    assert table["rating"].tolist() == [1] and "timestamp" in table
+
+
+@pytest.mark.parametrize(
+    "form", [name for name in SAME if re.search("offset|zone|clean", name)]
+)
+def test_a_conversion_to_utc_is_noted(form, read):
+    is_converted = "offset" in form or "Parquet" in form
+    assert ("to UTC" in " ".join(read(SAME[form]).attrs["notes"])) == is_converted
+
+
+@given(st.sets(st.integers(0, 10**12), min_size=1), st.sampled_from(["", "1.5", "7"]))
+def test_ids_lose_a_point_zero_only_if_all_have_one(tmp_path_factory, numbers, odd):
+    typed = [f"{n}.0" for n in numbers] + [odd] * bool(odd)
+    path = tmp_path_factory.mktemp("floats") / "ratings.csv"
+    path.write_text(HEAD + "".join(f"{user},x,4\n" for user in typed))
+    found = fb.read_ratings(path, sep=",")["user"].tolist()
+    assert found == (typed if odd else [*map(str, numbers)])
 
 
 def test_two_digits_of_a_year_mean_the_same_in_any_spelling(read):

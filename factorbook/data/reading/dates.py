@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from factorbook.data.reading.cells import Cells, is_of
 from factorbook.data.reading.options import FileOptions
-from factorbook.data.reading.values import NUMBER_TYPES, is_nothing
+from factorbook.data.reading.values import NUMBER, NUMBER_TYPES, is_nothing
+from factorbook.features.columns import is_time
 from factorbook.options import Option
 
 THREE_NUMBERS = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d\d)\b,?(.*)"
@@ -17,6 +18,8 @@ HAS_A_DATE = r"\d+[./-] ?\d+[./-] ?\d+|[A-Za-z]{3}.*\d+\D+\d+|\d+\W*[A-Za-z]{3,}
 CLOCK = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?(\s?[AaPp][Mm])?"
 ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) (?![AP]M|UTC|GMT)([A-Z]{2,5})\b"
 GMT_OFFSET = r"(?:GMT|UTC) ?([-+])(\d\d?):?(\d\d)?\b(?: \(.*\))?"
+OFFSET = r":\d\d(?:\.\d+)?\W?(?:[AaPp][Mm])? ?(?:GMT|UTC)? ?[-+]\d"
+IN_UTC = "The times had a zone, and were converted to UTC."
 ORDERS = {
     "day": Option("dayfirst", True),
     "month": Option("dayfirst", False),
@@ -31,6 +34,13 @@ SECONDS = (1e8, 1e10)
 TIMES = "datetime64[us]"
 
 
+def holds_times(text: pd.Series) -> bool:
+    """Ask `is_time` of a named column whose numbers and dates are still text."""
+    filled = text[~is_nothing(text)]
+    are_numbers = filled.str.fullmatch(NUMBER).all()
+    return bool(is_time(filled) or are_numbers or filled.str.contains(HAS_A_DATE).any())
+
+
 def times_in(cells: Cells, options: FileOptions, notes: list[str]) -> pd.Series:
     """Return times with no zone, in UTC or as written. Numbers stay numbers."""
     values = cells.values
@@ -41,6 +51,7 @@ def times_in(cells: Cells, options: FileOptions, notes: list[str]) -> pd.Series:
             times = pa.array(values).cast(pa.timestamp("us"))
             return pd.Series(times.to_numpy(zero_copy_only=False), values.index)
     elif values.dtype.kind == "M":
+        notes += [IN_UTC] * (getattr(values.dtype, "tz", None) is not None)
         return _parse(values, None)
     elif values.dtype.kind in "iuf":
         return _as_numbers(values, cells, notes)
@@ -95,6 +106,7 @@ def _as_numbers(values: pd.Series, cells: Cells, notes: list[str]) -> pd.Series:
 def _from_text(
     text: pd.Series, cells: Cells, options: FileOptions, notes: list[str]
 ) -> pd.Series:
+    notes += [IN_UTC] * bool(text.str.contains(OFFSET).any())
     times = _parse(text[text.str.match(r"\d{4}\D")], "ISO8601").reindex(text.index)
     rest = text[times.isna()].str.replace("[\u00a0\u202f]", " ", regex=True)
     # A name such as IST can mean several offsets.

@@ -4,9 +4,11 @@ import pandas as pd
 
 from factorbook.data.reading import headers
 from factorbook.data.reading.cells import Cells
+from factorbook.data.reading.dates import holds_times
 from factorbook.data.reading.headers import (
     NO_RATING,
     ROLES,
+    WIDE,
     WIDE_HINT,
     column_option,
     find_column,
@@ -19,7 +21,9 @@ from factorbook.data.reading.values import ids_in, numbers_in, other_column
 from factorbook.features.columns import NAMES, is_named, plain
 from factorbook.options import Option, OptionError, listed
 
-SAMPLE_ROWS, LAST_ROWS = 20_000, 10
+SAMPLE_ROWS, LAST_ROWS, LEAST_ROW_IDS = 20_000, 10, 10
+LEAST_WIDE_COLUMNS = 4
+NO_DATE = r"\d{0,7}"
 VERDICT = r"(?i)yes|no|true|false|(dis)?liked?"
 ONE_PERSON = (
     "If it holds one person's films, give it to `factorbook recommend --mine`, or to "
@@ -47,6 +51,7 @@ class LongReader(Reader):
             self._check_not_wide()
 
         self._drop_summaries()
+        self._drop_guests()
         measure = "rating" if "rating" in self.at else "count"
         values = {measure: self._numbers(measure)} if measure in self.at else {}
         table = {role: ids_in(self._of(role)) for role in ROLES[:2]} | values
@@ -82,6 +87,12 @@ class LongReader(Reader):
     def _chosen(self) -> dict[str, int]:
         """Return the position of each role that was chosen, or has a usual name."""
         skipped = self.ignored(self.names)
+        skipped |= {
+            i
+            for i in self.cells
+            if is_named("timestamp", self.names[i])
+            and not holds_times(self._sample(i).rename(self.names[i]))
+        }
         names = ["" if i in skipped else name for i, name in enumerate(self.names)]
         at = {}
         for role in [*ROLES, "timestamp"]:
@@ -99,6 +110,17 @@ class LongReader(Reader):
 
     def _check_header(self) -> None:
         if missing := [role for role in ROLES[:2] if role not in self.at]:
+            rest = (self._sample(i) for i in self._others())
+            n_numeric = sum(map(headers.could_be_ratings, rest))
+            if "rating" not in self.at and n_numeric >= LEAST_WIDE_COLUMNS:
+                raise OptionError(
+                    "It seems to have a row for each person and a column for each "
+                    "item. If so, say ",
+                    WIDE,
+                    ". If not, choose the columns with ",
+                    *listed(map(Option, missing)),
+                    ", by name or by number.",
+                )
             is_personal = len(missing) == 1 and "rating" in self.at
             raise OptionError(
                 f"Cannot tell which of {listing(self.names)} is the "
@@ -114,17 +136,21 @@ class LongReader(Reader):
 
     def _take_in_order(self) -> bool:
         """Settle the roles of nameless columns. Say whether that took an assumption."""
-        at, order = self.at, list(self.cells)
+        at = self.at
+        order = sorted([*at.values(), *self._others()])
         has_ratings = len(order) > 2 and self.options.rating is not False
         if set(ROLES if has_ratings else ROLES[:2]) <= set(at):
             return False
         pair = [at[role] for role in ROLES[:2] if role in at]
-        sample = pd.DataFrame({i: self._sample(i) for i in order})
+        sample = pd.DataFrame({i: self._sample(i) for i in self.cells})
+        if len(order) > 2 and not pair:
+            self._check_no_row_ids(sample[order])
         if (
             "rating" in at
+            or len(order) < 2
             or not (pair == [] or sorted(pair) == order[:2])
             or (len(order) > 2 and not has_ratings)
-            or not headers.in_usual_order(sample)
+            or not headers.in_usual_order(sample[order])
         ):
             example = sample.iloc[0].reindex(range(len(self.names))).fillna("")
             raise OptionError(
@@ -141,12 +167,12 @@ class LongReader(Reader):
             )
         self.at = dict(zip([*ROLES, "timestamp"], order, strict=False)) | at
         last = self.at.get("timestamp")
-        if self.options.timestamp is False or last in self.ignored(self.names):
+        if self.options.timestamp is False:
             self.at.pop("timestamp", None)
         elif (
             last
             and "timestamp" not in at
-            and sample[last].fillna("").str.fullmatch(r"\d{0,7}").all()
+            and sample[last].fillna("").str.fullmatch(NO_DATE).all()
         ):
             raise OptionError(
                 "It has no header, and its last column is not a date, so a decimal "
@@ -155,6 +181,27 @@ class LongReader(Reader):
                 ".",
             )
         return not pair
+
+    def _check_no_row_ids(self, sample: pd.DataFrame) -> None:
+        """Users who each have one row are more likely the rows' own ids."""
+        first, *rest = sample.columns
+        if len(sample) < LEAST_ROW_IDS or not (
+            sample[first].is_unique and self.cells[first].values.is_unique
+        ):
+            return
+        at = {"user": rest.pop(0) + 1, "item": rest.pop(0) + 1, "rating": False}
+        if rest and headers.could_be_ratings(sample[rest[0]]):
+            at["rating"] = rest.pop(0) + 1
+        if len(rest) == 1 and holds_times(sample[rest[0]].rename("timestamp")):
+            is_date = not sample[rest[0]].fillna("").str.fullmatch(NO_DATE).all()
+            at |= {"timestamp": rest[0] + 1} if is_date else {}
+        raise OptionError(
+            f"It has no header, and no value in column {first + 1} repeats, so it "
+            "seems to number the rows. Give the other columns' numbers, as in ",
+            *listed(Option(*choice) for choice in at.items()),
+            ". ",
+            *WIDE_HINT,
+        )
 
     def _note_order(self, table: dict[str, pd.Series]) -> None:
         roles = [counted(table[r], r) if r in ROLES[:2] else f"{r}s" for r in self.at]
@@ -231,22 +278,43 @@ class LongReader(Reader):
                 self.note_left_out("Summary rows", names)
                 self._keep(~is_total)
 
+    def _drop_guests(self) -> None:
+        """Leave out the rows with no user, unless they seem to mean "as above"."""
+        users = self._of("user").values
+        if (is_blank := users.isna()).any():
+            named = users[~is_blank]
+            is_mostly_blank = 2 * len(named) <= len(users)
+            are_headings = named.is_unique or (
+                is_mostly_blank and 2 * named.nunique() > len(named)
+            )
+            if not are_headings:
+                self._leave_out(is_blank, "no user")
+
     def _numbers(self, role: str) -> pd.Series:
         """Read the ratings or the counts, and leave out the rows that have none."""
         cells = self._of(role)
         numbers = numbers_in(cells, self.options)
-        if role == "count":
-            cells.refuse(numbers < 0, "is negative, so it is no count")
-        else:
+        if role == "rating":
             check_codes(numbers, cells, self.options)
+        elif (is_return := numbers < 0).any():
+            self._leave_out(is_return, "a negative count, such as returns")
+            numbers = numbers[~is_return]
         is_blank = numbers.isna()
         if is_blank.all():
             raise ValueError(f"None of its rows has a {role}.")
         if not is_blank.any():
             return numbers
-        self.note(
-            f"Rows with no {role}, left out: {is_blank.sum():,} (the first is "
-            f"{self.grid.place(is_blank.idxmax())})."
+        items = self._of("item").text()
+        blank = items[is_blank].dropna().drop_duplicates()
+        self._leave_out(is_blank, f"no {role}")
+        self.note_left_out(
+            f"Items with no {role}", blank[~blank.isin(items[~is_blank])]
         )
-        self._keep(~is_blank)
         return numbers[~is_blank]
+
+    def _leave_out(self, is_out: pd.Series, what: str) -> None:
+        self.note(
+            f"Rows with {what}, left out: {is_out.sum():,} (the first is "
+            f"{self.grid.place(is_out.idxmax())})."
+        )
+        self._keep(~is_out)

@@ -128,9 +128,7 @@ class TextGrid(Grid):
             text = QUOTED_LINE.sub(restored, text)
         else:
             return text
-        self.notes = [
-            ("A spreadsheet saved whole lines as cells, so they were split.",)
-        ]
+        self.notes = [("Lines that a spreadsheet saved as one cell were split.",)]
         return text
 
     def _reader(self, lines: Iterator[str]) -> Iterator[list[str]]:

@@ -19,6 +19,7 @@ NOTHING = [
     "#spill!", "#calc!",
 ]  # fmt: skip
 ROUNDED_ID = r"[0-9]\.[0-9]+[eE]\+[0-9][0-9]"
+WHOLE_FLOAT = r"-?(?:0|[1-9][0-9]*)[.,]0"
 DITTO = ['"', "〃", "”"]
 FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 NUMBER_TYPES = (int, float, Decimal)
@@ -45,7 +46,13 @@ def ids_in(cells: Cells) -> pd.Series:
         long.str.fullmatch(ROUNDED_ID),
         "is a long id that has lost its last digits. Export the ids again, as text",
     )
-    return ids
+    return without_point_zero(ids)
+
+
+def without_point_zero(ids: pd.Series) -> pd.Series:
+    """Read 103.0 as 103 if every id is so: pandas saves them so beside a blank."""
+    are_floats = all(some.str.fullmatch(WHOLE_FLOAT).all() for some in (ids[:1], ids))
+    return ids.str[:-2] if are_floats else ids
 
 
 def numbers_in(cells: Cells, options: FileOptions, *advice: Piece) -> pd.Series:
