@@ -81,8 +81,10 @@ NO_ITEMS = {
     ),
     "a grid question": (
         "Name,Rate these [Alien],Rate these [1917],Rate these [Up]" + SURVEY[18:],
-        "square brackets",
+        "'Rate these [Alien]' is 'Alien'",
     ),
+    "a film that nobody rated": (TABLE.assign(Big=None).to_csv(index=False), "'Big'"),
+    "a film that nobody saw": (TABLE.assign(Big="N/A").to_csv(index=False), "'Big'"),
     "a form's archive": (zipped(**{"Films.csv": SURVEY}), "'Films.csv'"),
 }
 
@@ -140,6 +142,105 @@ def test_a_google_form_needs_no_other_option(zone, hour, read):
     assert "'unnamed, no. 2'" in table.attrs["notes"][0]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Username,Made-up name",
+        "Email Address,What is your name?",
+        "Adresse,Spitzname",
+        "Name,Choose a nickname",
+    ],
+)
+def test_people_go_by_the_names_that_they_chose(header, read):
+    form = sample("form-with-emails.csv").decode()
+    table = read(form.replace("Username,Made-up name", header), layout="wide")
+    assert table["user"].unique().tolist() == [f"nick{n}" for n in range(12)]
+
+
+def test_addresses_keep_namesakes_apart_and_may_be_asked_for(read):
+    form = "Username,Nickname,Up\na@x.org,owl,1\nb@x.org,owl,2\nA@x.org,owl,3\n"
+    form += "c@x.org,elk,4\nd@x.org,yak,5"
+    assert triples(read(form, layout="wide"))[:2] == [
+        ["owl (2)", "Up", 2],
+        ["owl", "Up", 3],
+    ]
+    assert read(form, layout="wide", user="Username")["user"][0] == "a@x.org"
+
+
+def items_in(headers, read):
+    form = pd.DataFrame([["Ada", *[3] * len(headers)]], columns=["Name", *headers])
+    return read(form.to_csv(index=False), layout="wide")["item"].tolist()
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How would you rate {}?",
+        'Rate "{}"',
+        "How Much Did You Like {}? (1-5)",
+        "{} - your rating",
+        "Wie gut ist {}?",
+    ],
+)
+@pytest.mark.parametrize(
+    "titles", [["Alien (1979)", "Up (2009)"], ["Heat", "Her", "1917"]], ids=range(2)
+)
+def test_the_wording_that_questions_share_is_no_part_of_an_item(question, titles, read):
+    assert items_in([*map(question.format, titles)], read) == titles
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        ["Toy Story 2", "Toy Story 3"],
+        ["The Fly (1986)", "The Hitcher (1986)"],
+        ["How would you rate Up?", "How much did you like Heat?"],
+        ["You Only Live Twice", "You Were Never Really Here"],
+    ],
+)
+def test_shared_words_of_titles_are_kept(headers, read):
+    assert items_in(headers, read) == headers
+
+
+def test_a_question_keeps_the_words_that_its_titles_share(read):
+    titles = ["The Fly", "The Matrix"]
+    assert items_in([f"Did you like {title}?" for title in titles], read) == titles
+
+
+WORDS = ["Hated it", "Disliked it", "OK", "Liked it", "Loved it"]
+
+
+@given(
+    st.lists(st.integers(1, 5), min_size=2, max_size=6),
+    st.sampled_from(["{} - {}", "{}: {}", "{}. {}", "{} ({})", "{}={}", "{} {}"]),
+)
+def test_an_answer_in_words_is_the_number_that_leads_it(tmp_path_factory, more, form):
+    stars = [1, 5, *more]
+    rows = (f"p{n},{form.format(r, WORDS[r - 1])}\n" for n, r in enumerate(stars))
+    path = tmp_path_factory.mktemp("worded") / "survey.csv"
+    path.write_text("Name,Up\n" + "".join(rows))
+    assert fb.read_ratings(path, layout="wide", sep=",")["rating"].tolist() == stars
+
+
+def test_only_the_ends_may_have_words_and_not_seen_is_asked_about(read):
+    form = "Name,Up\nAda,1 - Bad\nBo,3\nCy,5 - Good\nDi,0 - Haven't seen it"
+    with pytest.raises(ValueError, match='unrated="0 - Haven'):
+        read(form, layout="wide")
+    table = read(form, layout="wide", unrated="0 - Haven't seen it")
+    assert table["rating"].tolist() == [1, 3, 5]
+
+
+def test_the_items_of_a_file_with_no_header_can_be_numbered(read):
+    content = sample("count-first-no-header.csv")
+    options = {"layout": "wide", "user": False, "ignore": [1], "unrated": 99}
+    with pytest.raises(ValueError, match="to number them, say item=False"):
+        read(content, **options)
+    stars = pd.read_csv(io.BytesIO(content), header=None).drop(columns=0).stack()
+    assert triples(read(content, item=False, **options)) == [
+        [str(row + 1), str(joke), r] for (row, joke), r in stars[stars != 99].items()
+    ]
+
+
 def test_a_form_with_no_names_has_its_rows_numbered(read):
     form = "Timestamp,Alien,Up,Why\n2024-01-02 10:00,5,3,fun\n2024-01-03 10:00,5,,\n"
     table = read(form, layout="wide")
@@ -162,9 +263,11 @@ def test_a_form_with_no_names_has_its_rows_numbered(read):
         (SURVEY, {"ignore": [2, 3, 4]}, "No column of ratings is left"),
         (SURVEY + "Di,Lee,4,4,4", {}, "line 5.*beyond the header"),
         (SURVEY + "Di,4/5,4,4", {}, "line 5, column 'Alien'.*not a number"),
+        (SURVEY + "Di,3-May,4,4", {}, "'3-May' is not a number"),
+        (SURVEY + "Di,4 and a half,4,4", {}, "'4 and a half' is not a number"),
         ("user,item,rating\na,x,4", {}, 'leave out layout="wide"'),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_fault_is_named(content, options, cause, read):
     with pytest.raises(ValueError, match=cause):

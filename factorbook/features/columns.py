@@ -31,7 +31,7 @@ _TITLES = ["title", *(word + end for word in _THINGS for end in ("title", "name"
 LAST_RESORTS = {
     "user": [
         ["name", "yourname", "fullname"],
-        ["nickname", "nick", "alias", "pseudonym"],
+        ["nickname", "nick", "alias", "pseudonym", "madeupname"],
         ["email", "emailaddress"],
     ],
     "item": [["parentasin", "businessid", "artistid", "artist"]],

@@ -39,7 +39,7 @@ def add_file_flags(command: ArgumentParser) -> None:
         layout(f"--{name}", dest="layout", action="store_const", const=name, help=text)
     command.set_defaults(layout="long")
     for role in COLUMNS:
-        text = "a name, or a number from 1" + ("" if role == "item" else ", or none")
+        text = "a name, or a number from 1, or none"
         add(f"--{role}-column", type=_column, metavar="COLUMN", help=text)
     add(
         "--ignore",

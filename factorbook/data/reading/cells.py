@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from factorbook.data.reading.people import has_address
 from factorbook.options import OptionError, Piece
 
 ROUNDED_FROM = 1e15  # a spreadsheet keeps 15 digits of a number
@@ -49,7 +50,7 @@ class Cells:
         if is_bad.any():
             bad = self.values.loc[is_bad.index[is_bad]]
             n_more = self.values.isin(bad).sum() - 1
-            shown = "" if pd.isna(bad.iloc[0]) else as_text(bad.iloc[0])[:60]
+            shown = "" if pd.isna(bad.iloc[0]) else shortened(as_text(bad.iloc[0]), 60)
             raise OptionError(
                 f"In {self.where(bad.index[0])}, {shown!r} ",
                 *problem,
@@ -62,6 +63,14 @@ def as_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return f"{cell:.14E}" if abs(cell) >= ROUNDED_FROM else str(int(cell))
     return str(cell)
+
+
+def shortened(text: str, most: int = 40) -> str:
+    """Cut out the middle of a long text, since a form's questions start alike."""
+    # The report could not find, and so not hide, an address that was cut.
+    if len(text) <= most or has_address(text):
+        return text
+    return f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def is_of(kind: type | tuple[type, ...], values: pd.Series) -> pd.Series:

@@ -135,7 +135,9 @@ def _decoded(raw: bytes, encoding: str | None, notes: list[tuple[Piece, ...]]) -
     if text is None or "\0" in text:
         raise OptionError(*NOT_TEXT)
     if found.original_encoding != "utf-8":
-        words = re.findall(r"\w*[^\0-\x7f][^\s,;|\"]*", text[: 10**5])[:3]
+        words = [
+            w for w in re.split(r'[\s,;|"]', text[: 10**5])[:-1] if not w.isascii()
+        ][:3]
         notes.append(
             (
                 f"It is not UTF-8, so it was read as {found.original_encoding}"

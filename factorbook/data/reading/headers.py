@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from factorbook.data.reading.cells import shortened
 from factorbook.data.reading.options import Choice, FileOptions
 from factorbook.data.reading.values import NUMBER, is_nothing, rough_numbers
 from factorbook.features.columns import NAMES, named_columns, plain
@@ -57,7 +58,8 @@ def column_option(names: list[str], at: int) -> str | int:
 
 def listing(names: list[str]) -> str:
     """List the columns, for an error message."""
-    shown = ", ".join(f"{i + 1} {name[:30]!r}" for i, name in enumerate(names[:12]))
+    first = enumerate(names[:12], 1)
+    shown = ", ".join(f"{n} {shortened(name, 30)!r}" for n, name in first)
     return f"the columns {shown}" + (f" and {len(names) - 12} more" * (len(names) > 12))
 
 

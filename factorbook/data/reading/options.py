@@ -45,7 +45,8 @@ class FileOptions:
             )
         across = {"wide": "item", "items-in-rows": "user"}.get(self.layout)
         for role in (across, "rating") if across else ():
-            if self.choice(role) is not None:
+            choice = self.choice(role)
+            if choice is not None and (choice is not False or role == "rating"):
                 layout = Option("layout", self.layout)
                 raise OptionError(Option(role), " does not apply to ", layout, ".")
 

@@ -55,7 +55,8 @@ def read_ratings(
         A row for each rating; a row for each person and a column for each item; or a
         row for each item and a column for each person.
     user, item, rating, timestamp : a column's name, or its number counting from 1
-        `timestamp=False` reads no dates. `user=False` numbers a wide file's rows.
+        `timestamp=False` reads no dates. In a wide file, `user=False` numbers the
+        people, and `item=False` numbers the items of one with no header.
         `rating=False` says that no column holds ratings.
     ignore : names or numbers of columns to leave out
     unrated : a number, a word, or a list of them

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from factorbook.data.reading.cells import Cells
+from factorbook.data.reading.cells import Cells, shortened
 from factorbook.data.reading.dates import times_in, with_clock
 from factorbook.data.reading.grid import Grid
 from factorbook.data.reading.headers import find_column
@@ -101,9 +101,9 @@ def some_of(names: Iterable[str], most: int = 6) -> str:
     """Quote the first few, and count the rest."""
     names = list(names)
     more = f" and {len(names) - most:,} more" * (len(names) > most)
-    return ", ".join(repr(name[:40]) for name in names[:most]) + more
+    return ", ".join(repr(shortened(name)) for name in names[:most]) + more
 
 
 def counted(ids: pd.Series, noun: str) -> str:
     """Count the distinct ids, and give the first."""
-    return f"{noun}s ({ids.nunique():,}, such as {ids.iloc[0][:40]!r})"
+    return f"{noun}s ({ids.nunique():,}, such as {shortened(ids.iloc[0])!r})"

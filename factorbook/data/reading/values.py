@@ -1,5 +1,6 @@
 """From cells to ids and numbers."""
 
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -10,8 +11,10 @@ from factorbook.data.reading.options import FileOptions
 from factorbook.options import Option, Piece
 
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
-# 4, 4/5 or "4 stars", but not a date or a time of day.
-RATING = rf"^({NUMBER})(?: ?/ ?\d+| ?%| [^\d]+)?$"
+LABEL = r"[^\W\d_]{2}\D*"
+# 4, 4/5, "4 stars" or "4: Liked it", but not a date or a time of day.
+RATING = rf"^({NUMBER})(?: ?/ ?\d+| ?%| [^\d]+|\W+{LABEL})?$"
+NOT_SEEN = r"(?i)(?:n.t|not|never) (?:seen|watch|read|tried|heard|know|appl)|no opinion"
 # What people, R, pandas and databases write for no value, and a spreadsheet's errors.
 NOTHING = [
     "-", "--", "–", "—", "na", "n/a", "nan", "null", "none", "<na>", "\\n",
@@ -106,7 +109,7 @@ def other_column(cells: Cells, has_types: bool) -> pd.Series:
 def _parsed(
     text: pd.Series, cells: Cells, options: FileOptions, advice: tuple[Piece, ...]
 ) -> pd.Series:
-    text = _in_digits(text)
+    text = _without_labels(_in_digits(text), cells)
     # One unit on every cell, as in 4/5, leaves no doubt. Beside a bare 4 it would.
     for unit in text[:1].str.extract(r"(/ ?\d+|%| star)s?$")[0].dropna():
         is_whole_column = is_of(str, cells.values.dropna()).all()
@@ -136,10 +139,24 @@ def _parsed(
     if len(words):
         word = words.iloc[0]
         as_code = ", or if it means no rating, say ", options.with_code(word)
-        could_be_code = not any(map(str.isdigit, word))
-        problem = "is not a number. Mend it", *as_code * could_be_code, *advice
+        could_be_code = re.search(NOT_SEEN, word) or not any(map(str.isdigit, word))
+        problem = "is not a number. Mend it", *as_code * bool(could_be_code), *advice
         cells.refuse(words.notna(), *problem)
     return _as_floats(text)
+
+
+def _without_labels(text: pd.Series, cells: Cells) -> pd.Series:
+    """Take 5 from "5 - Loved it", but no number from "3-May" or "4 and a half"."""
+    if text.str.fullmatch(NUMBER).all():
+        return text
+    parts = text.str.extract(rf"^({NUMBER})(\W+)({LABEL})$")
+    number, gap, label = (parts[i] for i in parts)
+    is_set_off = gap.str.fullmatch(r" ?[-–—:=)] | ?[=(]", na=False)
+    # Any gap will do if the cells are a scale, with one label for each point.
+    is_scale = number.nunique() == label.nunique() == len(text) > 1
+    is_scale = is_scale and is_of(str, cells.values.dropna()).all()
+    is_answer = (is_set_off | is_scale) & ~text.str.contains(NOT_SEEN)
+    return text.mask(is_answer, number)
 
 
 def _in_digits(text: pd.Series) -> pd.Series:

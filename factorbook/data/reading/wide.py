@@ -1,11 +1,8 @@
 """A file with a row for each person and a column for each item, or the reverse."""
 
-import re
-from collections import Counter
-
 import pandas as pd
 
-from factorbook.data.reading import headers
+from factorbook.data.reading import headers, people
 from factorbook.data.reading.cells import Cells
 from factorbook.data.reading.headers import (
     ROLES,
@@ -13,6 +10,7 @@ from factorbook.data.reading.headers import (
     find_column,
     listing,
 )
+from factorbook.data.reading.questions import without_wording
 from factorbook.data.reading.reader import (
     BEYOND_HEADER,
     Reader,
@@ -23,12 +21,17 @@ from factorbook.data.reading.reader import (
 from factorbook.data.reading.summaries import is_summary, sums_up_the_rest
 from factorbook.data.reading.survey import are_serial, describe_columns, filled_cells
 from factorbook.data.reading.unrated import check_codes
-from factorbook.data.reading.values import ids_in, is_nothing, numbers_in, rough_numbers
+from factorbook.data.reading.values import (
+    ids_in,
+    is_nothing,
+    numbers_in,
+    rough_numbers,
+    without_point_zero,
+)
 from factorbook.features.columns import is_named, named_columns, plain
 from factorbook.options import Option, OptionError, Piece
 
 ABOUT_PEOPLE = ["age", "yourage", "year", "grade", "yeargroup"]
-GRID_QUESTION = re.compile(r"(.*?) ?\[(.+)\]")
 LEAST_TOP, LARGEST_TOP, LEAST_YEAR = 5, 100, 1800
 MOSTLY = 0.8
 LAYOUT_OF = {"user": "wide", "item": "items-in-rows"}
@@ -44,23 +47,26 @@ class WideReader(Reader):
         is_wide = self.options.layout == "wide"
         self.down, self.across = ROLES[:2] if is_wide else ROLES[1::-1]
         about = self._open()
-        self._check_header(about)
-        about = about[~about.index.isin(self.ignored(self.names))]
+        if self.has_header:
+            self._check_header(about)
+        filled, skipped = about.index, self.ignored(self.names)
+        about = about[~filled.isin(skipped)]
         time = self._time_column(about) if is_wide else None
-        label = self._label_column(about := about[about.index != time])
-        labels = self._labels(label)
+        label, addresses = self._who(about := about[about.index != time])
+        labels = self._labels(label, addresses)
         columns = self._rating_columns(about[about.index != label])
+        # Only a column with no cell at all is missing from `filled`.
+        named = {i for i, name in enumerate(self.given) if name}
+        blank = sorted(named - {*filled, *skipped})
+        titles = self._titles(columns, blank)
 
         first = self._column(self.cells["column"].min()).text()
         totals = labels[is_summary(labels)].combine_first(first[is_summary(first)])
         is_total = labels.index.isin(totals.index)
         self.note_left_out("Summary rows", totals)
         cells = self.cells[self.cells["column"].isin(columns)]
-        cells = self._ratings(cells[cells["row"].isin(labels.index[~is_total])], labels)
-        if n_silent := (~is_total).sum() - cells["row"].nunique():
-            self.note(f"Rows with no rating, left out: {n_silent:,}.")
-        titles = self._titles(columns)
-        self._check_scale(cells, titles)
+        cells = self._ratings(cells, labels[~is_total], titles)
+        self._check_scale(cells, titles[columns])
         table = pd.DataFrame(
             {
                 self.down: labels[cells["row"]].array,
@@ -75,13 +81,18 @@ class WideReader(Reader):
             self.dates = self._column(time).only(table.index.unique())
         return table[ROLES]
 
+    @property
+    def has_header(self) -> bool:
+        return self.options.choice(self.across) is not False
+
     def _open(self) -> pd.DataFrame:
         """List the cells and the columns' names, and return what each column holds."""
-        first = headers.find_wide_header(self.grid.head)
-        self.cells = filled_cells(self.grid, first + 1)
+        first = headers.find_wide_header(self.grid.head) if self.has_header else 0
+        self.cells = filled_cells(self.grid, first + self.has_header)
         column = self.cells["column"]
-        self.given = self.header(first, True, column.max() + 1)
-        self.names = numbered(self.given)
+        given = self.header(first, self.has_header, column.max() + 1)
+        self.names = numbered(given)
+        self.given = given if self.has_header else self.names
         if all(named_columns(role, self.names) for role in ROLES[1:]):
             layout = Option("layout", self.options.layout)
             raise OptionError(
@@ -121,10 +132,12 @@ class WideReader(Reader):
         is_on_scale = numbers.notna().all() and numbers.abs().max() <= 2 * top
         are_ids |= counts_up and (not corner or len(names) > LEAST_TOP)
         if is_on_scale and not are_ids:
-            raise ValueError(
+            raise OptionError(
                 f"Its first row holds ratings, such as {some_of(text.dropna(), 3)}. "
-                f"Add a row that names the {self.across}s. If those are their names, "
-                f"head the column of {self.down}s with the word {self.down}."
+                f"Add a row that names the {self.across}s, or to number them, say ",
+                Option(self.across, False),
+                f". If those are their names, head the column of {self.down}s with the "
+                f"word {self.down}.",
             )
 
     def _time_column(self, about: pd.DataFrame) -> int | None:
@@ -135,11 +148,25 @@ class WideReader(Reader):
         could_be = about.index[about["is_text"] | (about["low"] > 10**4)]
         return find_column("timestamp", self._names_of(could_be), None)
 
+    def _who(self, about: pd.DataFrame) -> tuple[int | None, int | None]:
+        """Return the columns that name the rows and that hold their addresses."""
+        if self.down != "user" or self.options.user is not None:
+            return self._label_column(about), None
+        texts = about.index[about["is_text"] & _are_varied(about)]
+        addresses = [i for i in texts if people.are_addresses(self._column(i).text())]
+        rest = texts.drop(addresses)
+        chosen = [i for i in rest if people.is_pseudonym(self.names[i])]
+        label = chosen[0] if chosen else self._label_column(about)
+        if label in addresses:
+            label = next(
+                (i for i in rest if people.asks_for_name(self.names[i])), label
+            )
+        return label, next(iter(addresses), None)
+
     def _label_column(self, about: pd.DataFrame) -> int | None:
         """Return the column that names the rows, or None to number them."""
         choice = self.options.choice(self.down)
-        # Microsoft Forms gives everyone the address "anonymous".
-        varied = about.index[2 * about["n_distinct"] > about["n_cells"]]
+        varied = about.index[_are_varied(about)]
         names = self._names_of(varied) if choice is None else self.names
         found = find_column(self.down, names, choice)
         if found is not None or choice is False or about.empty:
@@ -179,7 +206,7 @@ class WideReader(Reader):
             " to number the rows.",
         )
 
-    def _labels(self, label: int | None) -> pd.Series:
+    def _labels(self, label: int | None, addresses: int | None) -> pd.Series:
         rows = pd.Index(self.cells["row"].unique())
         numbers = pd.Series(range(1, len(rows) + 1), rows).astype("str")
         if label is None:
@@ -190,6 +217,13 @@ class WideReader(Reader):
         if is_blank.any():
             labels = labels.fillna("unnamed, no. " + numbers)
             self.note(f"Rows with no name are called {some_of(labels[is_blank], 3)}.")
+        if addresses is not None and labels.duplicated().any():
+            given = labels
+            labels = people.told_apart(
+                given, self._column(addresses).text().str.lower()
+            )
+            if len(second := labels[labels != given].unique()):
+                self.note(f"People who share a name are kept apart: {some_of(second)}.")
         if len(twice := labels[labels.duplicated()].unique()):
             self.note(
                 f"Rows with the same name are taken as one {self.down}: "
@@ -216,11 +250,22 @@ class WideReader(Reader):
             )
         return about.index[is_kept]
 
-    def _ratings(self, cells: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+    def _ratings(
+        self, cells: pd.DataFrame, labels: pd.Series, titles: pd.Series
+    ) -> pd.DataFrame:
         """Add the ratings, without a last row or column that sums up the others."""
+        cells = cells[cells["row"].isin(labels.index)]
         own = self._all().only(cells.index)
         advice = ". To skip its column, use ", Option("ignore")
         cells = cells.assign(rating=numbers_in(own, self.options, *advice)).dropna()
+        silent = labels.drop(cells["row"].unique())
+        if self.down == "item":
+            self.note_left_out("Rows with no rating", silent)
+        elif len(silent):
+            self.note(f"Rows with no rating, left out: {len(silent):,}.")
+        self.note_left_out(
+            "Columns with no rating", titles.drop(cells["column"].unique())
+        )
         for of, along, names in [
             ("column", "row", self.names),
             ("row", "column", labels),
@@ -232,19 +277,23 @@ class WideReader(Reader):
         check_codes(cells["rating"], own, self.options)
         return cells
 
-    def _titles(self, columns: pd.Index) -> pd.Series:
-        """Take the title alone from a form's "Rate these [Up]"."""
-        titles = pd.Series(self.names, dtype="str")[columns]
-        found = [GRID_QUESTION.fullmatch(title) for title in titles]
-        n_asking = Counter(one[1] for one in found if one)
-        short = [
-            one[2] if one and n_asking[one[1]] > 1 else title
-            for one, title in zip(found, titles, strict=True)
-        ]
-        if short == titles.tolist() or len(set(short)) < len(short):
-            return titles
-        self.note("From the form's grid questions, took what is in square brackets.")
-        return pd.Series(short, columns, "str")
+    def _titles(self, columns: pd.Index, blank: list[int]) -> pd.Series:
+        """Name the columns of ratings, and those that are `blank` throughout."""
+        every = columns.union(blank)
+        if not self.has_header:
+            return pd.Series(range(1, len(every) + 1), every).astype("str")
+        titles = pd.Series(self.names, dtype="str")[every]
+        # A blank column may be another kind of question, such as "Any comments?".
+        for some in (every, columns):
+            asked = titles[some].tolist()
+            if (short := without_wording(asked)) != asked:
+                was, now = next(
+                    p for p in zip(asked, short, strict=True) if p[0] != p[1]
+                )
+                self.note(f"Left out the questions' wording: {was!r} is {now!r}.")
+                titles[some] = short
+                break
+        return without_point_zero(titles)
 
     def _check_scale(self, cells: pd.DataFrame, titles: pd.Series) -> None:
         """Refuse what is probably no rating: a second copy, a year, a height."""
@@ -284,3 +333,8 @@ class WideReader(Reader):
         self.note(
             f"Took the rows as {down}, {source}, and the columns as {across}.", *advice
         )
+
+
+def _are_varied(about: pd.DataFrame) -> pd.Series:
+    """Microsoft Forms gives everyone the address "anonymous"."""
+    return 2 * about["n_distinct"] > about["n_cells"]
