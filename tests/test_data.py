@@ -155,4 +155,5 @@ def test_an_impossible_split_names_its_cause(split, rows, test_size, cause):
 def test_no_label_has_stray_spaces_or_its_article_behind():
     labels = fb.load_films()["label"]
     assert labels[72641] == "The Blind Side (2009)"
+    assert labels[112183] == "Birdman (2014)"
     assert not labels.str.contains(r"  |^ |, (?:The|An?) \(\d+\)$").any()

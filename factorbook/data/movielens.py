@@ -48,7 +48,8 @@ def load_films() -> pd.DataFrame:
 
 def labelled(films: pd.DataFrame) -> pd.DataFrame:
     """Add a `label` for display, made from MovieLens's `title` and `year`."""
-    short = films["title"].str.strip().str.replace(r"\s+\(.*\)$", "", regex=True)
+    other_titles = r"(?:[:,]? [Oo]r:?)?\s+\(.*\)$"
+    short = films["title"].str.strip().str.replace(other_titles, "", regex=True)
     short = short.str.replace(r"^(.*), (The|A|An)$", r"\2 \1", regex=True)
     label = short + films["year"].map(" ({:.0f})".format)
     return films.assign(
