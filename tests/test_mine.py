@@ -65,6 +65,10 @@ SAME = {
     "Letterboxd's archive": zipped(
         **{"ratings.csv": LETTERBOXD, "watched.csv": "Name"}
     ),
+    "an archive with a list called ratings": zipped(
+        **{"lists/ratings.csv": "Position,Name", "ratings.csv": LETTERBOXD}
+    ),
+    "IMDb in 2017": IMDB.replace("Your Rating", "You rated"),
     "IMDb": IMDB.encode("cp1252"),
     "typed": TYPED,
     "under a heading": "My films\n\nTitel;Note\n" + TYPED,
@@ -95,6 +99,54 @@ def test_any_form_gives_the_same_films_and_stars(form, own):
     assert "4 of 4" in notes and "Took the ratings as out of" in notes
 
 
+WATCHED = re.sub(r",[^,]*\n", "\n", LETTERBOXD) + "2024-01-14,Aliens,1986,link\n"
+
+
+def test_what_an_archive_has_only_as_watched_has_no_rating(own):
+    found = own(zipped(**{"ratings.csv": LETTERBOXD, "watched.csv": WATCHED}))
+    stars = found.set_index("film")["rating"].fillna(0).to_dict()
+    assert stars == WANTED | {"Aliens (1986)": 0}
+    assert "Repeated" not in " ".join(found.attrs["notes"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        WATCHED,
+        zipped(**{"ratings.csv": LETTERBOXD.split("\n")[0], "watched.csv": WATCHED}),
+    ],
+    ids=range(2),
+)
+def test_watched_films_need_no_ratings(content, own):
+    found = own(content)
+    assert set(found["film"]) == {*WANTED, "Aliens (1986)"}
+    assert found["rating"].isna().all()
+
+
+@pytest.mark.parametrize(
+    "types",
+    [
+        "Película,Episodio de TV,Videojuego,Serie de TV",
+        "Film,Épisode télévisé,Jeu vidéo,Série télévisée",
+        "Spielfilm,Fernsehepisode,Videospiel,Fernsehserie",
+        "Filme,Episódio de TV,Jogo,Série de TV",
+        "Film TV,Episodio TV,Videogioco,Serie TV",
+    ],
+)
+def test_series_and_games_are_left_out_in_any_of_imdbs_languages(types, own):
+    text = (FILES / "imdb-translated-types.csv").read_text("utf-8")
+    spanish = ["Película", "Episodio de TV", "Videojuego", "Serie de TV"]
+    for old, new in zip(spanish, types.split(","), strict=True):
+        text = text.replace(old, new)
+    found = own(text)
+    assert len(found) == 6 and "unknown" not in " ".join(found.attrs["notes"])
+
+
+def test_an_unknown_type_of_title_is_named(own):
+    notes = own(IMDB.replace("Video Game", "Peli")).attrs["notes"]
+    assert "taken for films: 'Peli'." in " ".join(notes)
+
+
 def test_a_sites_scale_holds_even_if_every_rating_is_low(own):
     low = "\n".join(IMDB.splitlines()[0:4:2])
     assert own(low)["rating"].tolist() == [2.5]
@@ -117,6 +169,9 @@ def test_a_sites_scale_holds_even_if_every_rating_is_low(own):
         ("Matrix", None, "The Matrix (1999)"),
         ("Godfather 2", None, "The Godfather: Part II (1974)"),
         ("Life of Brian", 1979, "Monty Python's Life of Brian (1979)"),
+        ("X: First Class", 2011, "X-Men: First Class (2011)"),
+        ("Live Die Repeat: Edge of Tomorrow", 2014, "Edge of Tomorrow (2014)"),
+        ("Zorro: First Class", 2011, None),
         ("Joker", None, None),
         ("Dune", 2021, None),
         ("Titanic", None, None),
@@ -175,7 +230,7 @@ def test_every_doubt_and_every_miss_is_named(own):
         ((FILES / "one-person.csv").read_text(), r"None of.*'Film A \(1990\)'"),
         ("Title,Author,My Rating\nThe Hobbit,Tolkien,5", "lists books"),
         ("user,title,rating\na,Up,4\nb,Up,3", "2 people"),
-        ("Date,Name,Year\n2024-01-10,Alien,1979", "holds the ratings"),
+        ("Name,Verdict\nAlien,dull", "holds the ratings.*rating=False"),
         ("Up,4\nAlien,45\nFargo,3\nHeat,2\nJaws,5", "line 2.*above 5.*out_of="),
         ("Up 4\nThe Matrix\nJaws 3", "'The Matrix' does not end with a rating"),
         ("1,Alien\n2,Jaws\n3,Fargo", "holds the ratings"),
@@ -203,13 +258,34 @@ def test_a_mistaken_command_gets_one_line(line, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
+@pytest.fixture(scope="module")
+def fitted_once():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            listing, "shipped_recommender", cache(listing.shipped_recommender)
+        )
+        yield
+
+
+@pytest.mark.slow
+def test_no_film_that_was_or_may_have_been_seen_is_listed(saved, fitted_once):
+    def listed(content):
+        return set(fb.recommend_mine(saved(content), n=20)["title"])
+
+    rated = "".join(LETTERBOXD.splitlines(keepends=True)[:2])
+    assert "Aliens (1986)" in listed(rated)
+    assert "Aliens (1986)" not in listed(rated + "2024-01-14,Aliens,1996,link,5")
+    archive = zipped(**{"ratings.csv": rated, "watched.csv": WATCHED})
+    assert "Aliens (1986)" not in listed(archive)
+    picks = fb.recommend_mine(saved(WATCHED))
+    assert set(picks["because"]) <= set(picks.attrs["matched"].values())
+    assert not set(picks["title"]) & set(picks.attrs["matched"].values())
+
+
 @pytest.mark.slow
 def test_the_call_the_command_and_chapter_13_give_one_personal_list(
-    saved, capsys, monkeypatch
+    saved, capsys, fitted_once
 ):
-    monkeypatch.setattr(
-        listing, "shipped_recommender", cache(listing.shipped_recommender)
-    )
     cartoons = [
         "Peter Pan (1953)",
         "Bambi (1942)",

@@ -76,6 +76,7 @@ class TitleIndex:
             or self._only(of_year(named, slack=1))  # a festival, and then a release
             or self._only(of_year(self.by_part.get(key, set())))
             or self._only(set() if named else self._misspelled(words, year))
+            or self._only(set() if named else self._by_subtitle(title, year))
             or Match(None, near=self._near(words, key, year))
         )
 
@@ -93,6 +94,18 @@ class TitleIndex:
             for name, item in self.of_year.get(year, [])
             if fuzz.ratio(words, name) >= SAME_FILM
             and SEQUEL.findall(words) == SEQUEL.findall(name)
+        }
+
+    def _by_subtitle(self, title: str, year: float) -> set[int]:
+        """The words before a subtitle vary, as in "X: First Class" for "X-Men: ..."."""
+        _, colon, subtitle = title.rpartition(": ")
+        words, end = set(_words(title).split()), f" {_words(subtitle)}"
+        return {
+            item
+            for name, item in self.of_year.get(year, [])
+            if colon
+            and f" {name}".endswith(end)
+            and (words <= set(name.split()) or words >= set(name.split()))
         }
 
     def _near(self, words: str, key: str, year: float | None) -> tuple[int, ...]:

@@ -30,7 +30,8 @@ def recommend_mine(
     ----------
     path : str or Path
         A file with a column of titles, one of ratings, and perhaps one of years. A
-        year may also end its title, in brackets. At most 20,000 rows.
+        year may also end its title, in brackets. At most 20,000 rows. A film with no
+        rating is kept off the list. If none has one, the list comes from them all.
     n : int
         The greatest length of the list.
     out_of : float or None
@@ -72,9 +73,11 @@ def list_for_file(
     mine = read_own_films(path, options, out_of, spell)
     seen = mine.dropna(subset="item").astype({"item": int})
     history = seen.dropna(subset="rating")[["item", "rating"]]
+    history = history if len(history) else seen[["item"]]
+    could_be_seen = [item for near in mine["near"] for item in near]
 
     club = shipped_recommender()
-    picks = club.recommend_for(history, n, exclude=seen["item"])
+    picks = club.recommend_for(history, n, exclude=[*seen["item"], *could_be_seen])
     reasons = (club.explain(history, item, n=1) for item in picks["item"])
     picks["because"] = ["".join(r["title"][r["score"] > 0]) for r in reasons]
     picks.attrs = {

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from factorbook.data.reading.cells import Cells
-from factorbook.data.reading.headers import find_column, listing
+from factorbook.data.reading.headers import NO_RATING, find_column, listing
 from factorbook.data.reading.reader import Reader, some_of
 from factorbook.data.reading.unrated import check_codes
 from factorbook.data.reading.values import RATING, ids_in, numbers_in, rough_numbers
@@ -14,13 +14,21 @@ from factorbook.options import Option, OptionError
 
 USUAL = {
     "item": ["title", "movietitle", "filmtitle", "name", "film", "movie", "item"],
-    "rating": ["yourrating", "myrating", *NAMES["rating"][0]],
+    "rating": ["yourrating", "yourated", "myrating", *NAMES["rating"][0]],
     "year": ["year", "releaseyear", "released"],
 }
 # A column that only one site writes, and the top of that site's scale.
 SITES = {"letterboxduri": ("Letterboxd", 5), "const": ("IMDb", 10)}
 OF_BOOKS = {"author", "isbn", "isbn13"}
-NO_FILM = r"(?i)episode|game|podcast|music ?video|^tv ?series"  # IMDb's title types
+# IMDb's title types, which it writes in the account's language. A mini-series may ship.
+NO_FILM = (
+    r"(?i)pis[oó]d|folge|game|juego|jeu|spiel$|gioco|jogo|podcast|musi[ck]|clip"
+    r"|^(?:tv\W?|fernseh)?s[eé]rie"
+)
+FILM = (
+    r"(?i)movie|film|pel[ií]cula|short|cou?rt|curta|mini|sp[eé][cz]ial|document"
+    r"|^v[ií]d[eé]o$"
+)
 STATED_TOP = r"(?i)(?:[^\d]/|^[\d.,]+ ?/|out of|max|\b[01] ?(?:-|–|to)) ?(\d+)\)?$"
 TYPED_LINE = re.compile(
     r"([^\t]*?[^,;|\s])(?: +[-–—=:]|:)? +([\d.,/]+|[★⭐\ufe0f½☆]+) *"
@@ -44,7 +52,7 @@ def with_tabs(text: str) -> str:
 
 
 class PersonalReader(Reader):
-    """`read` sets the `ratings`' cells, and the `scale`'s top and what shows it."""
+    """`read` sets any `ratings`' cells, and the `scale`'s top and what shows it."""
 
     ratings: Cells
     scale: tuple[float, str] | None = None
@@ -58,21 +66,17 @@ class PersonalReader(Reader):
         self._check_one_persons_films(columns, at)
         title, rating, year = self._roles(columns, names, at)
 
-        ratings = numbers_in(columns[rating], self.options)
-        check_codes(ratings, columns[rating], self.options)
-        columns[rating].refuse(ratings < 0, "is negative, and the scale starts at 0")
-        self.ratings = columns[rating]
+        ratings = pd.Series(float("nan"), columns[title].values.index)
+        if rating is not None:
+            self.ratings = cells = columns[rating]
+            ratings = numbers_in(cells, self.options)
+            check_codes(ratings, cells, self.options)
+            cells.refuse(ratings < 0, "is negative, and the scale starts at 0")
+            self._find_scale(at, [names[rating], *cells.text().dropna()[:1]])
         is_film = ratings.notna() | columns[title].values.notna()
         if "titletype" in at:
-            is_other = columns[at["titletype"]].text().str.contains(NO_FILM, na=False)
-            if is_other.any():
-                others = some_of(columns[title].text()[is_other].dropna(), 3)
-                self.note(
-                    f"Series, episodes and games, left out: {is_other.sum():,} "
-                    f"({others})."
-                )
-            is_film &= ~is_other
-        self._find_scale(at, [names[rating], *columns[rating].text().dropna()[:1]])
+            types = columns[at["titletype"]].text()
+            is_film &= self._are_films(types, columns[title].text())
         return pd.DataFrame(
             {
                 "title": ids_in(columns[title].only(is_film)),
@@ -81,6 +85,21 @@ class PersonalReader(Reader):
                 "original": columns[at.get("originaltitle", title)].text()[is_film],
             }
         )
+
+    def _are_films(self, types: pd.Series, titles: pd.Series) -> pd.Series:
+        is_other = types.str.contains(NO_FILM, na=False)
+        if is_other.any():
+            self.note(
+                f"Series, episodes and games, left out: {is_other.sum():,} "
+                f"({some_of(titles[is_other].dropna(), 3)})."
+            )
+        is_unknown = ~is_other & ~types.str.contains(FILM, na=True)
+        if is_unknown.any():
+            self.note(
+                f"These types of title are unknown, and were taken for films: "
+                f"{some_of(types[is_unknown].unique())}. Delete the rows of any other."
+            )
+        return ~is_other
 
     def _find_header(self) -> tuple[int, bool]:
         head, known = self.grid.head, {*USUAL["item"], *USUAL["rating"]}
@@ -104,7 +123,7 @@ class PersonalReader(Reader):
 
     def _roles(
         self, columns: dict[int, Cells], names: list[str], at: dict[str, int]
-    ) -> tuple[int, int, int | None]:
+    ) -> tuple[int, int | None, int | None]:
         """Find each column by its name or, if only one could be it, by its cells."""
         numbers = {i: rough_numbers(c.text().dropna()) for i, c in columns.items()}
         are_numbers = [i for i in columns if numbers[i].notna().mean() > 0.5]
@@ -130,6 +149,9 @@ class PersonalReader(Reader):
         for role, usual in USUAL.items():
             choice = None if role == "year" else self.options.choice(role)
             could_be = [at[name] for name in usual if name in at][:1] or by_cells[role]
+            is_watched = not could_be and not choice and "letterboxduri" in at
+            if role == "rating" and (choice is False or is_watched):
+                continue
             chosen = find_column(role, names, choice) if choice else None
             if chosen in columns or len(could_be) == 1:
                 found[role] = could_be[0] if chosen is None else chosen
@@ -139,6 +161,7 @@ class PersonalReader(Reader):
                     f"Cannot tell which of {listing(names)} holds the {what}. If one "
                     "does, choose it with ",
                     Option(role),
+                    *(". If there are none, say ", NO_RATING) * (role == "rating"),
                     ".",
                 )
         taken = (
@@ -146,7 +169,7 @@ class PersonalReader(Reader):
             for role, i in found.items()
         )
         self.note(f"Took {', '.join(taken)}.")
-        return found["item"], found["rating"], found.get("year")
+        return found["item"], found.get("rating"), found.get("year")
 
     def _find_scale(self, at: dict[str, int], hints: list[str]) -> None:
         for name in SITES.keys() & at.keys():
