@@ -31,7 +31,7 @@ _TITLES = ["title", *(word + end for word in _THINGS for end in ("title", "name"
 LAST_RESORTS = {
     "user": [
         ["name", "yourname", "fullname"],
-        ["nickname", "nick", "alias", "pseudonym", "madeupname"],
+        ["nickname", "nick", "alias", "pseudonym"],
         ["email", "emailaddress"],
     ],
     "item": [["parentasin", "businessid", "artistid", "artist"]],
@@ -67,7 +67,8 @@ NAMES = {
         ["unixreviewtime", "completiontime"],
     ],
 }
-TITLES = ["label", *_TITLES, "name", *_THINGS]  # the first is preferred
+# The first is preferred.
+TITLES = ["label", *_TITLES, "name", *_THINGS, "titel", "titre", "título", "titolo"]
 
 
 class Columns(NamedTuple):

@@ -15,8 +15,14 @@ from factorbook.data.reading.options import FileOptions
 from factorbook.data.reading.read import naming, tell
 from factorbook.data.reading.reader import Reader, some_of
 from factorbook.data.reading.summaries import is_summary
-from factorbook.data.reading.values import NUMBER, ids_in, is_nothing, numbers_in
-from factorbook.features.columns import TITLES, is_named, plain
+from factorbook.data.reading.values import (
+    NUMBER,
+    ids_in,
+    is_nothing,
+    numbers_in,
+    other_column,
+)
+from factorbook.features.columns import is_named, plain, title_columns
 from factorbook.features.unknown_ids import loosely
 from factorbook.options import Option, OptionError
 
@@ -51,17 +57,13 @@ class ItemsReader(Reader):
         ids = self._respelled(ids_in(columns.pop(at)))
         table, roles = pd.DataFrame(index=ids.index), [f"{names[at]!r} as the id"]
 
-        title = self._title_column(columns, names)
-        if title is not None:
-            table["title"] = columns.pop(title).text()
-            roles.append(f"{names[title]!r} as the title")
-        found = {
-            names[i]
-            + f" (column {i + 1})" * (names.count(names[i]) > 1): self._attribute(
-                cells, names[i]
-            )
-            for i, cells in columns.items()
-        }
+        if titles := self._title_columns(columns, names, ~ids.duplicated()):
+            table["title"] = columns.pop(titles[0]).text()
+            roles.append(f"{names[titles[0]]!r} as the title")
+        found = {}
+        for i, cells in columns.items():
+            name = names[i] + f" (column {i + 1})" * (names.count(names[i]) > 1)
+            found[name] = None if i in titles else self._attribute(cells, names[i])
         attributes = {name: one for name, one in found.items() if one is not None}
         if attributes:
             roles.append(f"{some_of(attributes, 12)} as attributes")
@@ -132,27 +134,30 @@ class ItemsReader(Reader):
         )
         return changed.reindex(ids.index).fillna(ids).astype("str")
 
-    def _title_column(self, columns: dict[int, Cells], names: list[str]) -> int | None:
-        for title in TITLES:
-            for i in columns:
-                if plain(names[i]) == title:
-                    return i
+    def _title_columns(
+        self, columns: dict[int, Cells], names: list[str], is_first: pd.Series
+    ) -> list[int]:
+        """List the columns that a model would show and not fit, the best first."""
+        at = {names[i]: i for i in reversed(columns)}
+        typed = {
+            name: other_column(columns[i].only(is_first), self.grid.has_types)
+            for name, i in sorted(at.items(), key=lambda named: named[1])
+        }
+        if named := title_columns(pd.DataFrame(typed)):
+            return [at[str(name)] for name in named]
+        # With no header, or an unusual one, the titles follow the ids.
         for i in list(columns)[:1]:
             text = columns[i].text().dropna()
             is_varied = text.nunique() > MOSTLY * len(text)
             if is_varied and text.str.fullmatch(NUMBER).mean() < 0.5:
-                return i
-        return None
+                return [i]
+        return []
 
     def _attribute(self, cells: Cells, name: str) -> pd.Series | None:
         """Return a column that a model can learn from, or None."""
         # An item's average rating would give the held-out ratings away.
         is_rating = re.search("rating|score|average|stars", plain(name))
-        if (
-            is_rating
-            or AN_ID.search(name)
-            or plain(name) in [*TITLES, "item", *ROW_NUMBERS]
-        ):
+        if is_rating or AN_ID.search(name) or plain(name) in ["item", *ROW_NUMBERS]:
             return None
         text = cells.text()
         filled = text[~is_nothing(text)]
