@@ -85,6 +85,50 @@ def test_a_list_by_popularity_says_why_and_has_no_reasons(rows, user, cause, rec
     assert list(printed) == ["item", "title", "score"] and len(printed) == 10
 
 
+def test_an_item_with_a_count_of_zero_is_new_to_the_user(recommend):
+    plays = pd.crosstab(CLICKS["user"], CLICKS["item"]).stack()
+    printed, said = recommend(plays.reset_index(name="plays"), "-n", "99")
+    assert set(printed["item"].astype(int)) == {*range(30)} - {*CLICKS["item"][:8]}
+    assert "every item that is new" in said
+
+
+def test_a_file_of_zeros_is_refused(capsys):
+    CLICKS.assign(plays=0).to_csv("mine.csv", index=False)
+    assert main(["report", "mine.csv", "--out", "page.html"]) == 1
+    assert "Every count is zero" in capsys.readouterr().err
+
+
+FILMS = CLICKS[["item", "title"]].drop_duplicates().assign(club=lambda t: t["item"] % 2)
+LABELS = FILMS["club"].map({0: "indie", 1: "major"})
+
+
+@pytest.mark.parametrize(
+    "films",
+    [
+        FILMS.rename(columns={"title": "name"}),
+        FILMS.rename(columns={"title": "Titel"}),
+        FILMS.assign(label=LABELS).drop(columns="club"),
+    ],
+    ids=range(3),
+)
+def test_the_command_and_the_call_take_the_same_title_and_attributes(films, recommend):
+    films.to_csv("films.csv", index=False)
+    printed, _ = recommend(CLICKS[["user", "item"]], "-n", "5", "--items", "films.csv")
+    club = fb.Recommender().fit(
+        fb.read_ratings("mine.csv"), items=pd.read_csv("films.csv")
+    )
+    wanted = club.recommend("0", 5)
+    assert printed["title"].tolist() == [f"Film-{item}" for item in wanted["item"]]
+    assert printed["title"].tolist() == wanted["title"].tolist()
+    assert np.allclose(printed["score"].astype(float), wanted["score"], atol=0.0051)
+
+
+def test_a_raters_name_beside_the_ids_is_no_title(recommend):
+    rows = CLICKS.drop(columns="title").assign(name=CLICKS["user"].map("p{}".format))
+    assert "title" not in recommend(rows)[0]
+    assert "title" in recommend(CLICKS.rename(columns={"title": "name"}))[0]
+
+
 def test_an_item_whose_rating_is_dropped_is_still_seen(recommend):
     rows = pd.concat([FILES["ratings"], CLICKS[:1].assign(item=99, rating=55)])
     rows.iloc[0, -1] = 45

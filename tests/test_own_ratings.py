@@ -63,6 +63,16 @@ def test_a_value_far_off_the_scale_stops_at_its_line(command, capsys):
         assert ("left out: 1." in capsys.readouterr().err) == ("drop" in flag)
 
 
+@pytest.mark.slow
+def test_codes_that_are_said_to_be_real_are_not_dropped(capsys):
+    rows = pd.read_csv("small.csv").assign(rating=lambda t: t.index % 5 + 1)
+    rows.loc[[2, 7, 9, 20], "rating"] = 99, 99, 99, 45
+    rows.to_csv("slip.csv", index=False)
+    line = "recommend slip.csv --user 100 --unrated none --drop-outliers"
+    assert main(line.split()) == 0
+    assert "outliers, left out: 1." in capsys.readouterr().err
+
+
 def test_an_error_carries_its_options_and_a_users_text_is_not_rewritten(capsys):
     Path("odd.csv").write_text("user,item,rating\na,b,sep=  user= .")
     assert main(["recommend", "odd.csv", "--user", "a"]) == 1

@@ -1,6 +1,7 @@
 """The report says what the data supports, and uses only what its tests bear out."""
 
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +9,17 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from files import FILES
+from hypothesis import given
+from hypothesis import strategies as st
 from simulated import club_labels, clubs, planted
 
 import factorbook as fb
 from factorbook.report import findings, predictions
 from factorbook.report.findings import Unit
 from factorbook.report.list_trial import ListTrial, popular_lists
+from factorbook.report.page import render_report
 from factorbook.report.predictions import Comparison, compare_models
+from factorbook.report.privacy import Aliases
 from factorbook.report.standouts import item_table
 from factorbook.report.study import Study
 from factorbook.tooling.cli import main
@@ -178,7 +183,6 @@ def test_the_page_is_whole_and_titles_stay_text(report, monkeypatch):
         "1 rating far from",
         "550",
         "left out of",
-        "at least 90%",
         TITLE,
         "<i>1",
     ]:
@@ -222,19 +226,154 @@ def test_lists_that_beat_popularity_are_the_commands_with_titles_from_a_second_f
         (
             FEW[:20].assign(rating=[99] + [4, 5] * 9 + [3]),
             ["--unrated", "none"],
-            "included in",
+            "from 3 to 99 points",
         ),
         (FEW[:20].assign(rating=1 + np.arange(20) ** 4), [], "taken as counts"),
-        (
-            clubs()[:20].assign(plays=0),
-            [],
-            "No lists could be made. Every count is zero",
-        ),
     ],
-    ids=range(6),
+    ids=range(5),
 )
 def test_odd_files_get_a_page_that_says_so(rows, flags, words, report):
     assert words in report(rows, *flags).text
+
+
+@pytest.mark.parametrize("best", ["GibbsFM", "HierarchicalFM"])
+def test_the_best_winner_is_quoted_and_makes_the_predictions(best, monkeypatch):
+    scores = compared(0.1, 0.02).scores
+    scores.loc["GibbsFM"] = scores.loc["HierarchicalFM"]
+    scores.loc[best] = [0.72, 0.28, 0.2, 0.36]
+    comparison = Comparison(1000, scores, 0.9, 2, {})
+    monkeypatch.setattr("factorbook.report.page.compare_models", lambda _: comparison)
+    monkeypatch.setattr("factorbook.report.page.try_lists", lambda _: None)
+    study = study_of(planted(8, 12))
+    page = BeautifulSoup(render_report(study, "x"), "html.parser")
+    assert re.search(f"{best}, [^.]* misses by 0.72", page.text)
+    assert ("at least 90%" in page.text) == (best == "HierarchicalFM")
+    model = predictions.model_named(best, study)
+    model.fit(study.rows[["user", "item"]], study.rows["rating"])
+    user, items = next(iter(lists_on(page).items()))
+    shown = re.findall(r"Predicted (\d\.\d+)", page.select(".lists section")[0].text)
+    wanted = model.predict({"user": [user] * len(items), "item": items})
+    assert shown == [Unit(study.rows["rating"])(one, -1) for one in wanted]
+
+
+def test_a_gain_is_the_difference_of_the_errors_and_users_are_its_units(one_fold):
+    rows = planted(12, 30)
+    scores = compare_models(study_of(rows)).scores
+    assert np.allclose(scores["gain"], scores["rmse"]["Baseline"] - scores["rmse"])
+    # Two people say little about people, however much each of them rates.
+    two = compare_models(study_of(planted(2, 400))).scores.loc["the mean"]
+    assert two["low"] < 0 < two["high"]
+
+
+def test_a_count_of_zero_is_no_choice_and_can_be_listed(report):
+    plays = {"a": [3, 0, 0], "b": [1, 2, 0], "c": [0, 5, 1], "d": [1, 1, 1]}
+    rows = pd.DataFrame(plays, [*"xyz"]).unstack().rename_axis(["user", "item"])
+    page = report(rows.reset_index(name="plays"))
+    assert "4 people made 8 choices" in page.text and "leaves out 4 rows" in page.text
+    assert lists_on(page) == {"a": ["y", "z"], "b": ["z"], "c": ["x"], "d": []}
+    assert "chosen every item" in page.select(".lists section")[3].text
+
+
+def test_someone_who_rated_everything_is_told_so(report):
+    form = pd.DataFrame({"Name": [*"abc"], "Up": [5, 5, 4], "Big": [1, None, 1]})
+    a, b, _ = report(form, "--wide").select(".lists section")
+    assert "rated every item" in a.text and "low predicted rating" in b.text
+
+
+def test_numpys_warnings_are_not_shown_and_what_is_no_number_is_a_failure(
+    report, monkeypatch
+):
+    def predict(_, X):
+        warnings.warn("divide by zero", RuntimeWarning, stacklevel=1)
+        return np.full(len(X), np.nan)
+
+    monkeypatch.setattr(predictions, "RIVALS", {})
+    monkeypatch.setattr(fb.HierarchicalFM, "fit", lambda self, *_: self)
+    monkeypatch.setattr(fb.HierarchicalFM, "predict", predict)
+    monkeypatch.setattr("factorbook.report.page.try_lists", lambda _: None)
+    assert "HierarchicalFM is missing. Some of its" in report(FEW).text
+
+
+ADDRESSES = [
+    "o'brien@example.org",
+    "Zoë.example+films@example.org",
+    f"example.{'long.' * 20}name@example.org",
+    "Ada Example <ada@example.org>",
+    "example@mistyped",
+]
+NICKS = ["owl", "elk", "owl", "yak", "emu"]
+FORM = pd.DataFrame(
+    {"Username": ADDRESSES, "Up": [5, 4, None, 2, 3], "Big": [1, None, 3, 4, 5]}
+)
+LONG = FORM.melt("Username", var_name="item", value_name="rating").dropna()
+NUMBERS = {f"no. {n}" for n in range(1, 6)}
+NAMED = {*NICKS, "owl (2)"}
+WITH_ADDRESSES = {
+    "a form": (FORM.assign(Nickname=NICKS), ["--wide"], NAMED),
+    "a form with no names": (FORM, ["--wide"], NUMBERS),
+    "a form sent twice": (pd.concat([FORM[2:], FORM]), ["--wide"], NUMBERS),
+    "addresses asked for": (
+        FORM.assign(Nickname=NICKS),
+        ["--wide", "--user-column", "1"],
+        NUMBERS,
+    ),
+    "people across": (
+        FORM.set_index("Username").T.reset_index(names="Film"),
+        ["--items-in-rows"],
+        NUMBERS,
+    ),
+    "long": (LONG, [], NUMBERS),
+    "long, with a slip": (
+        LONG.assign(rating=[45, 1, 2, 3, 4, 5, 3, 3]),
+        ["--keep-outliers"],
+        NUMBERS,
+    ),
+    "long, with names": (
+        LONG.assign(
+            Nickname=LONG["Username"].map(dict(zip(ADDRESSES, NICKS, strict=True)))
+        ),
+        [],
+        NAMED,
+    ),
+    "long, beside other ids": (
+        LONG.assign(userId=LONG["Username"].factorize()[0]),
+        [],
+        {*"01234"},
+    ),
+    "choices": (LONG.drop(columns="rating"), [], NUMBERS),
+    "people as items": (
+        LONG.set_axis(["item", "user", "rating"], axis="columns").query("rating != 3"),
+        [],
+        {"Up", "Big"},
+    ),
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("case", WITH_ADDRESSES)
+def test_no_part_of_an_address_is_on_the_page(case, encoding, report):
+    rows, flags, people = WITH_ADDRESSES[case]
+    file = Path("from example@example.org.csv")
+    rows.to_csv(file, index=False, encoding=encoding)
+    page = report(file, *flags)
+    assert not re.search("(?i)@|example|brien", str(page))
+    assert set(lists_on(page)) == people
+
+
+def test_someone_who_has_only_a_number_can_find_their_list(report):
+    sections = report(FORM, "--wide").select(".lists section")
+    assert sections[3].h3.text == "For person no. 4"
+    assert "highest ratings: Big; Up." in sections[3].text
+
+
+@given(
+    st.emails(domains=st.just("example.org")),
+    st.sampled_from(["{}", "{!r}, and", "see <{}>.", "mailto:{}?x"]),
+)
+def test_any_address_is_hidden_in_any_text_and_a_title_is_not(address, text):
+    aliases = Aliases(pd.DataFrame({"user": ["a"], "item": ["Young@Heart"]}))
+    assert "@" not in aliases.hide(text.format(address))
+    assert aliases.hide("Best liked: Young@Heart") == "Best liked: Young@Heart"
 
 
 def test_one_models_failure_does_not_cost_the_comparison(one_fold, monkeypatch):

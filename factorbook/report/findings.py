@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2
 
-from factorbook.report.list_trial import LEAST_USERS, ListTrial
+from factorbook.report.list_trial import LEAST_USERS, LENGTH, ListTrial
 from factorbook.report.predictions import (
     ENOUGH_RATINGS,
     LEAST_TO_JUDGE,
@@ -93,13 +93,14 @@ def of_predictions(study: Study, comparison: Comparison | None, unit: Unit) -> F
         f"{unit(simple)}. "
     )
     if len(comparison.winners):
-        best = comparison.winners.iloc[0]
+        best = scores.loc[comparison.predictor]
         share = best["gain"] / simple
         size = "a little" if share < FAIR_GAIN else "clearly"
         return Finding(
             f"Models of personal taste predict these ratings {size} better than a "
             "simple rule.",
-            f"{start}The best model of taste misses by {unit(best['rmse'])}, which is "
+            f"{start}{comparison.predictor}, the model of taste that makes this page's "
+            f"predictions, misses by {unit(best['rmse'])}, which is "
             f"{share:.1%} less. That is more than luck would give"
             + (
                 ", but too little to notice in any one rating."
@@ -127,14 +128,19 @@ def of_predictions(study: Study, comparison: Comparison | None, unit: Unit) -> F
 
 def of_lists(study: Study, trial: ListTrial | None) -> Finding:
     """Say whether personal lists beat popularity, and which kind the page shows."""
-    rows = "ratings" if study.kind == "ratings" else "choices"
     headline = (
-        f"Too few {rows} to tell whether personal lists beat a list of what is popular."
+        f"Too few {study.noun}s to tell whether personal lists beat a list of what is "
+        "popular."
     )
-    shown = "of popular items that are new to each person"
+    shown = "hold the most-chosen items that are new to each person"
+    if study.kind == "ratings":
+        shown = (
+            f"hold up to {LENGTH} items that are new to each person, in order of the "
+            "rating predicted for that person"
+        )
     if trial is None:
         detail = f"A test needs at least {LEAST_USERS} people with a few items each."
-        return Finding(headline, f"{detail} The lists below are {shown}.")
+        return Finding(headline, f"{detail} The lists below {shown}.")
     did = (
         f"rated {study.least_liked:g} or more" if study.kind == "ratings" else "chosen"
     )
@@ -144,11 +150,12 @@ def of_lists(study: Study, trial: ListTrial | None) -> Finding:
         f"{trial.popular:.1f}."
     )
     if trial.has_won:
-        headline, shown = "Personal lists beat a list of what is popular.", "personal"
+        headline = "Personal lists beat a list of what is popular."
+        shown = "are personal"
     elif trial.high < 0 or (
         trial.n_users >= ENOUGH_USERS and trial.high < trial.popular / 10
     ):
         headline = "Personal lists do no better here than a list of what is popular."
     else:
         detail += " A gap of that size could be luck."
-    return Finding(headline, f"{detail} The lists below are {shown}.")
+    return Finding(headline, f"{detail} The lists below {shown}.")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 import pandas as pd
-from scipy import stats
 
 from factorbook.data.splits import split_latest
+from factorbook.evaluation.gains import mean_gain
 from factorbook.progress_bars import progress
 from factorbook.report.study import IDS, Study
 
@@ -50,11 +50,9 @@ def try_lists(study: Study) -> ListTrial | None:
     by_user = 100 * shares.groupby("user").mean()
     if len(by_user) < LEAST_USERS:
         return None
-    lead = by_user["ours"] - by_user["popular"]
-    margin = stats.t.ppf(0.975, len(lead) - 1) * lead.sem()
-    low, high = lead.mean() - margin, lead.mean() + margin
+    lead = mean_gain((by_user["ours"] - by_user["popular"]).to_numpy())
     ours, popular = by_user.mean()
-    return ListTrial(ours, popular, low, high, len(lead), by_time)
+    return ListTrial(ours, popular, lead.low, lead.high, len(by_user), by_time)
 
 
 def popular_lists(

@@ -14,16 +14,15 @@ class FileLists:
     """A `Recommender`, fitted to all of a study's rows."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self.club = study, study.recommender(study.rows)
+        self.study, self.club = study, study.recommender(study.with_zeros)
 
     def for_user(self, user: str, n: int) -> pd.DataFrame:
         """Return a list to show. It has a `because` unless it goes by popularity."""
-        # An item is seen even if its rating was dropped.
-        dropped, titles = self.study.dropped, self.study.titles
-        seen = dropped.loc[dropped["user"] == user, "item"]
+        seen, titles = self.study.seen, self.study.titles
+        seen = seen.loc[seen["user"] == user, "item"]
         seen = seen[self.club.items_.positions(seen) >= 0]
         with warnings.catch_warnings(action="ignore", category=UnknownUserWarning):
-            found = self.club.recommend(user, n, exclude=seen)
+            found = self.club.recommend(user, n, exclude=seen, keep_seen=True)
             if self.club.is_personal_:
                 because = [self._reason(user, item) for item in found["item"]]
                 if any(because):
@@ -35,14 +34,15 @@ class FileLists:
 
     def basis(self) -> str:
         """Say whether the lists are personal, and what they took the rows for."""
+        order = "by popularity"
+        if self.club.feedback_ == "ratings":
+            order += ", weighted by how likely this user is to like each item"
         if self.club.is_personal_:
             basis = "The lists are personal: they beat popularity on held-out rows."
         elif self.club.held_out_ndcg_:
-            basis = (
-                "The lists go by popularity: nothing clearly beat it on held-out rows."
-            )
+            basis = f"The list goes {order}: nothing clearly beat it on held-out rows."
         else:
-            basis = "The lists go by popularity: there are too few rows for a test."
+            basis = f"The list goes {order}: there are too few rows for a test."
         return f"{basis} {self.study.caveat}".strip()
 
     def legend(self, has_reasons: bool) -> str:

@@ -6,6 +6,7 @@ from factorbook.report import findings, standouts
 from factorbook.report.findings import Finding, Unit
 from factorbook.report.list_trial import LENGTH, try_lists
 from factorbook.report.predictions import FAILURES, compare_models
+from factorbook.report.privacy import Aliases
 from factorbook.report.shown_lists import ShownLists
 from factorbook.report.standouts import N_SHOWN
 from factorbook.report.study import Study
@@ -14,7 +15,7 @@ from factorbook.web_pages import TEMPLATES
 
 def render_report(study: Study, name: str) -> str:
     """Return one self-contained HTML page."""
-    rows = study.rows
+    rows, aliases = study.rows, Aliases(study.table)
     about_ratings, found = _ratings(study) if study.kind == "ratings" else ({}, [])
     popular = standouts.most_chosen(rows)
     if study.kind != "ratings" and len(popular):
@@ -25,13 +26,16 @@ def render_report(study: Study, name: str) -> str:
         found.append(Finding(headline, detail))
     try:
         trial = try_lists(study)
-        lists = ShownLists(study, trial, about_ratings.get("comparison"))
+        lists = ShownLists(study, trial, about_ratings.get("comparison"), aliases)
         found.append(findings.of_lists(study, trial))
     except FAILURES as error:
         lists, trial = None, None
         found.append(Finding("No lists could be made.", str(error)))
 
-    return TEMPLATES.get_template("report/page.html").render(
+    # Every value passes through `finalize`, so no part of the page can miss the rule.
+    template = TEMPLATES.overlay(finalize=aliases.hide).get_template("report/page.html")
+    numbered = aliases.numbered & {*(lists.of_user if lists else ())}
+    return template.render(
         name=name,
         study=study,
         rows=rows,
@@ -43,6 +47,7 @@ def render_report(study: Study, name: str) -> str:
         outliers=study.table[study.is_outlier],
         trial=trial,
         shown=lists,
+        favourites=standouts.favourites(rows, numbered),
         length=LENGTH,
     )
 

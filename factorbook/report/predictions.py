@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 from sklearn.utils import get_tags
 
-from factorbook.evaluation.errors import rmse, rmse_difference
+from factorbook.arrays import Floats, Positions
+from factorbook.evaluation.errors import rmse
+from factorbook.evaluation.gains import mean_gain
 from factorbook.models.als_fm import AlsFM
 from factorbook.models.base import RatingModel
 from factorbook.models.baseline import Baseline
@@ -27,9 +28,8 @@ LEAST_TO_JUDGE = 100
 # Shares of the baseline's error. On a small file, another deal of the folds moves a
 # gain by more than its interval shows, so the interval must clear the larger share.
 UNSEEN_GAIN, SMALL_GAIN, ENOUGH_RATINGS = 0.001, 0.02, 5000
-LEAST_USERS_TO_RESAMPLE, MOST_FOR_COVERAGE = 20, 4000
-# Five models get a try, so each has a 99% interval in place of a 95% one.
-WIDER = norm.ppf(0.995) / norm.ppf(0.975)
+MOST_FOR_COVERAGE = 4000
+N_TRIES = len(RIVALS) + 1  # so each has a 99% interval in place of a 95% one
 FAILURES = (ValueError, ArithmeticError, MemoryError)
 
 
@@ -65,9 +65,8 @@ class Comparison:
 
     @property
     def predictor(self) -> str:
-        """The model to use. If it wins at all it is the lead, which has intervals."""
-        winners = self.winners.index
-        return LEAD if LEAD in winners else next(iter(winners), SIMPLE)
+        """The model to use: the best winner, or else the baseline."""
+        return next(iter(self.winners.index), SIMPLE)
 
 
 def model_named(name: str, study: Study) -> RatingModel:
@@ -87,10 +86,12 @@ def compare_models(study: Study) -> Comparison | None:
         models = {name: model_named(name, study) for name in [SIMPLE, *RIVALS, LEAD]}
         found = test[["user", "rating"]].assign(**{MEAN: train["rating"].mean()})
         for name, model in models.items():
-            if failure := failures.get(name) or _fit_or_explain(model, train):
-                failures[name] = failure
-            else:
-                found[name] = model.predict(test[IDS])
+            # One model's failure must not cost the report.
+            try:
+                if name not in failures:
+                    found[name] = _predictions(model, train, test)
+            except FAILURES as error:
+                failures[name] = str(error)
         tests.append(found)
         if LEAD not in failures:
             some = test.sample(min(len(test), MOST_FOR_COVERAGE), random_state=0)
@@ -101,12 +102,11 @@ def compare_models(study: Study) -> Comparison | None:
 
     found = pd.concat(tests).drop(columns=list(failures), errors="ignore")
     users, r = found.pop("user"), found.pop("rating")
-    groups = users if users.nunique() >= LEAST_USERS_TO_RESAMPLE else None
-    scores = {}
-    for name, guess in found.items():
-        gain, low, high = rmse_difference(r, found[SIMPLE], guess, groups)
-        limits = (gain + WIDER * (limit - gain) for limit in (low, high))
-        scores[name] = [rmse(r, guess), gain, *limits]
+    groups = pd.factorize(users)[0] if users.nunique() > 1 else None
+    scores = {
+        name: _scores(r.to_numpy(), guess.to_numpy(), found[SIMPLE].to_numpy(), groups)
+        for name, guess in found.items()
+    }
     table = pd.DataFrame(scores, ["rmse", "gain", "low", "high"]).T
     if LEAD in failures:
         return Comparison(len(r), table, None, None, failures)
@@ -114,12 +114,21 @@ def compare_models(study: Study) -> Comparison | None:
     return Comparison(len(r), table, coverage, width, failures)
 
 
-def _fit_or_explain(model: RatingModel, ratings: pd.DataFrame) -> str | None:
-    """Fit the model, or say why not. One model's failure must not cost the report."""
-    if get_tags(model).target_tags.positive_only and ratings["rating"].min() < 0:
-        return "It cannot fit negative ratings."
-    try:
-        model.fit(ratings[IDS], ratings["rating"])
-    except FAILURES as error:
-        return str(error)
-    return None
+def _scores(
+    r: Floats, guess: Floats, simple: Floats, users: Positions | None
+) -> list[float]:
+    """Return the RMSE, and its gain on the baseline's with that gain's interval."""
+    error = rmse(r, guess)
+    # As a² − b² = (a − b)(a + b), these average to the difference of the two RMSEs.
+    gains = ((r - simple) ** 2 - (r - guess) ** 2) / (rmse(r, simple) + error or 1)
+    gain = mean_gain(gains, users, N_TRIES)
+    return [error, gain.estimate, gain.low, gain.high]
+
+
+def _predictions(model: RatingModel, train: pd.DataFrame, test: pd.DataFrame) -> Floats:
+    if get_tags(model).target_tags.positive_only and train["rating"].min() < 0:
+        raise ValueError("It cannot fit negative ratings.")
+    guess = model.fit(train[IDS], train["rating"]).predict(test[IDS])
+    if not np.isfinite(guess).all():
+        raise ArithmeticError("Some of its predictions were not numbers.")
+    return guess

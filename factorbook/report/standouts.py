@@ -1,11 +1,12 @@
 """What the ratings show with no model: the items that stand out, and the counts."""
 
+from collections.abc import Collection
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-N_SHOWN, LEAST_RATINGS, ENOUGH_RATINGS = 5, 3, 30
+N_SHOWN, N_FAVOURITES, LEAST_RATINGS, ENOUGH_RATINGS = 5, 3, 3, 30
 MOST_BARS = 12
 SIZES = [1, 2, 5, 10, 20, 50, 100, 1000, np.inf]
 
@@ -23,8 +24,17 @@ def item_table(rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
 
 def most_chosen(rows: pd.DataFrame) -> pd.Series:
     """Count the people of the items that have most."""
-    chosen = rows[rows["count"] > 0] if "count" in rows else rows
-    return chosen.groupby("item")["user"].nunique().nlargest(N_SHOWN)
+    return rows.groupby("item")["user"].nunique().nlargest(N_SHOWN)
+
+
+def favourites(rows: pd.DataFrame, users: Collection[str]) -> dict[str, list[str]]:
+    """List the items that each of these users rated highest, or else chose first."""
+    own = rows[rows["user"].isin(users)].drop_duplicates(["user", "item"])
+    for measure in own.filter(["rating", "count"]):
+        own = own.sort_values(measure, ascending=False, kind="stable")
+    return {
+        user: [*items[:N_FAVOURITES]] for user, items in own.groupby("user")["item"]
+    }
 
 
 def rating_bars(ratings: pd.Series) -> dict[str, int]:

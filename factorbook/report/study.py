@@ -1,6 +1,6 @@
 """What was read, made ready for the models and for showing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from math import ceil
 
@@ -8,20 +8,22 @@ import numpy as np
 import pandas as pd
 
 from factorbook.data.outliers import plausible_range
-from factorbook.data.reading.cells import as_text
-from factorbook.features.columns import NAMES, plain
-from factorbook.recommending.feedback import Scale, kind_of, values_in
+from factorbook.features.attributes import titles_beside
+from factorbook.features.columns import Columns
+from factorbook.features.vocabulary import spelling
+from factorbook.recommending.feedback import Scale, kind_of
 from factorbook.recommending.recommender import Recommender
 
 IDS = ["user", "item"]
 N_FOLDS, ENOUGH_HELD_OUT, LEAST_TO_SPLIT = 5, 5000, 30
 
 
-def find_outliers(ratings: pd.DataFrame) -> pd.Series:
-    """Mark the suspected outliers. Choices and counts have none."""
+def find_outliers(ratings: pd.DataFrame, real: Collection[float] = ()) -> pd.Series:
+    """Mark the suspected outliers but those said to be `real`. Choices have none."""
     if "rating" not in ratings:
         return pd.Series(False, ratings.index)
-    return ~ratings["rating"].between(*plausible_range(ratings["rating"]))
+    r = ratings["rating"]
+    return ~r.between(*plausible_range(r)) & ~r.isin(real)
 
 
 class Study:
@@ -29,8 +31,10 @@ class Study:
 
     Attributes
     ----------
-    rows : what the models are given
-    dropped : the outliers that they are not given
+    rows : the ratings or the choices. A count of 0 is no choice.
+    with_zeros : the same, with any counts of 0, whose items can still be listed
+    dropped : the outliers that were left out
+    seen : the pairs that no list may hold, those of `dropped` included
     kind : "ratings", "counts" or "choices"
     titles : indexed by item, and perhaps empty
     attributes : indexed by item, or None
@@ -42,9 +46,10 @@ class Study:
         items: pd.DataFrame | None = None,
         drop_outliers: bool = False,
         seed: int = 0,
+        real: Collection[float] = (),
     ) -> None:
         self.table, self.items, self.seed = table, items, seed
-        self.is_outlier = find_outliers(table)
+        self.is_outlier = find_outliers(table, real)
         left_out = self.is_outlier & drop_outliers
         # The reader has settled the roles, so no other column may be taken for one.
         measure = "rating" if "rating" in table else "count"
@@ -55,14 +60,26 @@ class Study:
             and rows.groupby("user")["timestamp"].nunique().max() < 2
         ):
             rows = rows.drop(columns="timestamp")
-        self.rows, self.dropped = rows, table[left_out]
-        self.kind, self.titles = kind_of(rows, "auto"), _titles_beside(table)
-        self.attributes = None
+        self.kind, self.dropped = kind_of(rows, "auto"), table[left_out]
+        self.rows = self.with_zeros = rows
+        if self.kind == "counts":
+            self.rows = rows[rows[measure] > 0]
+        if self.rows.empty:
+            raise ValueError("Every count is zero, so nothing was chosen.")
+        self.seen = pd.concat([self.rows[IDS], self.dropped[IDS]])
+        titles = titles_beside(table, Columns("user", "item", measure, None, None))
+        self.titles, self.attributes = pd.Series(dtype=object), None
+        if titles is not None:
+            self.titles = titles.dropna().map(spelling)
         if items is not None:
             if "title" in items:
                 self.titles = items["title"].dropna().combine_first(self.titles)
             if len(columns := items.columns.drop("title", errors="ignore")):
                 self.attributes = items[columns]
+
+    @property
+    def noun(self) -> str:
+        return "rating" if self.kind == "ratings" else "choice"
 
     def names_of(self, items: Iterable[str]) -> list[str]:
         """Return each item's title, or its id if it has none."""
@@ -83,11 +100,10 @@ class Study:
         return Scale.of("ratings", self.rows["rating"].to_numpy()).typical
 
     def is_liked(self, rows: pd.DataFrame) -> pd.Series:
-        """Mark the ratings that are high enough, or the rows that are choices."""
+        """Mark the ratings that are high enough. Every choice counts as liked."""
         if self.kind == "ratings":
             return rows["rating"] >= self.least_liked
-        counts = values_in(rows, self.kind)
-        return pd.Series(True if counts is None else counts > 0, rows.index)
+        return pd.Series(True, rows.index)
 
     def recommender(self, rows: pd.DataFrame) -> Recommender:
         club = Recommender(self.kind, random_state=self.seed)
@@ -108,12 +124,3 @@ class Study:
         for n in range(self.n_folds):
             if 0 < (fold == n).sum() < len(fold):
                 yield self.rows[fold != n], self.rows[fold == n]
-
-
-def _titles_beside(table: pd.DataFrame) -> pd.Series:
-    usual = {name for tier in NAMES["item"][1:] for name in tier}
-    columns = [name for name in table.columns.drop("item") if plain(name) in usual]
-    if not columns:
-        return pd.Series(dtype=object)
-    # The reader takes a column that holds only titles like 1917 for numbers.
-    return table.groupby("item")[columns[0]].first().dropna().map(as_text)

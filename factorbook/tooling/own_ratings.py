@@ -2,6 +2,7 @@
 
 import re
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -38,9 +39,10 @@ def report(flags: Namespace) -> int:
         raise ValueError(f"--out must end in .html, got {out}.")
     check_destination(out)
     study = _read(flags)
-    rows = "ratings" if "rating" in study.table else "choices"
-    _say(f"Read {len(study.table):,} {rows}. Fitting the models...")
-    page = render_report(study, flags.file.name)
+    _say(f"Read {len(study.seen):,} {study.noun}s. Fitting the models...")
+    # Each model is judged by its results, and nobody can act on NumPy's warnings.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        page = render_report(study, flags.file.name)
     with replacing(out) as file:
         file.write(page.encode(errors="replace"))
     print(f"The report is written. Open {out.resolve().as_uri()}")
@@ -104,6 +106,8 @@ def _for_user(flags: Namespace) -> pd.DataFrame:
         _say("Nothing that this user chose helps, so this list goes by popularity.")
     else:
         _say(lists.basis())
+    if len(found) < flags.n:
+        _say("It holds every item that is new to this user, whether or not it suits.")
     _say(lists.legend("because" in found))
     return found
 
@@ -113,9 +117,8 @@ def _read(flags: Namespace) -> Study:
     with _spelling(as_flag):
         options = file_options(flags)
         ratings, place = read_with_places(flags.file, options, as_flag)
-    is_outlier = find_outliers(ratings)
-    if is_outlier.any() and options.has_no_codes:
-        is_outlier &= ~ratings["rating"].isin(CODES)
+    real = CODES if options.has_no_codes else []
+    is_outlier = find_outliers(ratings, real)
     if is_outlier.any() and not (flags.keep_outliers or flags.drop_outliers):
         first, rest = int(is_outlier.argmax()), ratings["rating"][~is_outlier]
         n_more = is_outlier.sum() - 1
@@ -134,7 +137,7 @@ def _read(flags: Namespace) -> Study:
             items = read_items(
                 flags.items, items_options(flags), ratings["item"], as_items_flag
             )
-    return Study(ratings, items, flags.drop_outliers)
+    return Study(ratings, items, flags.drop_outliers, real=real)
 
 
 @contextmanager

@@ -327,7 +327,8 @@ class WideReader(Reader):
             "numbered from 1" if label is None else f"named by {self.names[label]!r}"
         )
         advice: tuple[Piece, ...] = ()
-        if label is not None and not is_named(self.down, self.names[label]):
+        name = "" if label is None else self.names[label]
+        if name and not (is_named(self.down, name) or people.is_pseudonym(name)):
             other = Option("layout", LAYOUT_OF[self.across])
             advice = " If it is the other way round, say ", other, " instead."
         self.note(
