@@ -371,7 +371,7 @@ def test_someone_who_has_only_a_number_can_find_their_list(report):
     st.sampled_from(["{}", "{!r}, and", "see <{}>.", "mailto:{}?x"]),
 )
 def test_any_address_is_hidden_in_any_text_and_a_title_is_not(address, text):
-    aliases = Aliases(pd.DataFrame({"user": ["a"], "item": ["Young@Heart"]}))
+    aliases = Aliases(pd.DataFrame({"user": "a", "item": ["Up", "Young@Heart"]}))
     assert "@" not in aliases.hide(text.format(address))
     assert aliases.hide("Best liked: Young@Heart") == "Best liked: Young@Heart"
 
