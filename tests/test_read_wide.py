@@ -157,14 +157,16 @@ def test_people_go_by_the_names_that_they_chose(header, read):
     assert table["user"].unique().tolist() == [f"nick{n}" for n in range(12)]
 
 
-def test_addresses_keep_namesakes_apart_and_may_be_asked_for(read):
+@pytest.mark.parametrize("at", ["@", " "])
+def test_addresses_or_real_names_keep_namesakes_apart(at, read):
     form = "Username,Nickname,Up\na@x.org,owl,1\nb@x.org,owl,2\nA@x.org,owl,3\n"
     form += "c@x.org,elk,4\nd@x.org,yak,5"
+    form = form.replace("@", at)
     assert triples(read(form, layout="wide"))[:2] == [
         ["owl (2)", "Up", 2],
         ["owl", "Up", 3],
     ]
-    assert read(form, layout="wide", user="Username")["user"][0] == "a@x.org"
+    assert read(form, layout="wide", user="Username")["user"][0] == f"a{at}x.org"
 
 
 def items_in(headers, read):
@@ -204,7 +206,8 @@ def test_shared_words_of_titles_are_kept(headers, read):
 
 def test_a_question_keeps_the_words_that_its_titles_share(read):
     titles = ["The Fly", "The Matrix"]
-    assert items_in([f"Did you like {title}?" for title in titles], read) == titles
+    questions = [f"Q{n}. Did you like {title}?" for n, title in enumerate(titles)]
+    assert items_in(questions, read) == titles
 
 
 WORDS = ["Hated it", "Disliked it", "OK", "Liked it", "Loved it"]

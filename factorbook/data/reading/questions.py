@@ -29,10 +29,11 @@ def _in_brackets(questions: list[str]) -> list[str]:
 
 def _without_shared_words(questions: list[str]) -> list[str]:
     """Words that ask nothing, as in "Toy Story 2" and "Toy Story 3", are kept."""
-    start = re.sub(r"""(?s)(.*\s["“«']?)?.*""", r"\1", _shared_start(questions))
+    asked = [re.sub(r"^Q?\d+[.)] ", "", question) for question in questions]
+    start = re.sub(r"""(?s)(.*\s["“«']?)?.*""", r"\1", _shared_start(asked))
     if asking := ASKING.match(start):
         start = asking[0]
-    rest = [question.removeprefix(start) for question in questions]
+    rest = [question.removeprefix(start) for question in asked]
     end = _shared_start([text[::-1] for text in rest])[::-1]
     end = "".join(re.findall(r"""["”»']?[\s?？].*|["”»']$""", end)[:1])
     # One shared word, such as "How", is left when the questions differ.

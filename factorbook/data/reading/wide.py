@@ -52,8 +52,8 @@ class WideReader(Reader):
         filled, skipped = about.index, self.ignored(self.names)
         about = about[~filled.isin(skipped)]
         time = self._time_column(about) if is_wide else None
-        label, addresses = self._who(about := about[about.index != time])
-        labels = self._labels(label, addresses)
+        label, owners = self._who(about := about[about.index != time])
+        labels = self._labels(label, owners)
         columns = self._rating_columns(about[about.index != label])
         # Only a column with no cell at all is missing from `filled`.
         named = {i for i, name in enumerate(self.given) if name}
@@ -149,19 +149,17 @@ class WideReader(Reader):
         return find_column("timestamp", self._names_of(could_be), None)
 
     def _who(self, about: pd.DataFrame) -> tuple[int | None, int | None]:
-        """Return the columns that name the rows and that hold their addresses."""
+        """Return the columns that name the rows, and that tell namesakes apart."""
         if self.down != "user" or self.options.user is not None:
             return self._label_column(about), None
         texts = about.index[about["is_text"] & _are_varied(about)]
         addresses = [i for i in texts if people.are_addresses(self._column(i).text())]
         rest = texts.drop(addresses)
-        chosen = [i for i in rest if people.is_pseudonym(self.names[i])]
-        label = chosen[0] if chosen else self._label_column(about)
-        if label in addresses:
-            label = next(
-                (i for i in rest if people.asks_for_name(self.names[i])), label
-            )
-        return label, next(iter(addresses), None)
+        found = self._label_column(about)
+        names = [i for i in rest if people.is_pseudonym(self.names[i])]
+        if found in addresses:
+            names += [i for i in rest if people.asks_for_name(self.names[i])]
+        return next(iter(names), found), next(iter(addresses), found)
 
     def _label_column(self, about: pd.DataFrame) -> int | None:
         """Return the column that names the rows, or None to number them."""
@@ -206,7 +204,7 @@ class WideReader(Reader):
             " to number the rows.",
         )
 
-    def _labels(self, label: int | None, addresses: int | None) -> pd.Series:
+    def _labels(self, label: int | None, owners: int | None) -> pd.Series:
         rows = pd.Index(self.cells["row"].unique())
         numbers = pd.Series(range(1, len(rows) + 1), rows).astype("str")
         if label is None:
@@ -217,11 +215,9 @@ class WideReader(Reader):
         if is_blank.any():
             labels = labels.fillna("unnamed, no. " + numbers)
             self.note(f"Rows with no name are called {some_of(labels[is_blank], 3)}.")
-        if addresses is not None and labels.duplicated().any():
+        if owners is not None and owners != label and labels.duplicated().any():
             given = labels
-            labels = people.told_apart(
-                given, self._column(addresses).text().str.lower()
-            )
+            labels = people.told_apart(given, self._column(owners).text().str.lower())
             if len(second := labels[labels != given].unique()):
                 self.note(f"People who share a name are kept apart: {some_of(second)}.")
         if len(twice := labels[labels.duplicated()].unique()):
