@@ -226,7 +226,7 @@ def test_an_answer_in_words_is_the_number_that_leads_it(tmp_path_factory, more, 
 
 
 def test_only_the_ends_may_have_words_and_not_seen_is_asked_about(read):
-    form = "Name,Up\nAda,1 - Bad\nBo,3\nCy,5 - Good\nDi,0 - Haven't seen it"
+    form = "Name,Up\nAda,1 - Bad\nBo,3\nCy,5\xa0-\xa0Good\nDi,0 - Haven't seen it"
     with pytest.raises(ValueError, match='unrated="0 - Haven'):
         read(form, layout="wide")
     table = read(form, layout="wide", unrated="0 - Haven't seen it")

@@ -151,7 +151,9 @@ def _without_labels(text: pd.Series, cells: Cells) -> pd.Series:
         return text
     parts = text.str.extract(rf"^({NUMBER})(\W+)({LABEL})$")
     number, gap, label = (parts[i] for i in parts)
-    is_set_off = gap.str.fullmatch(r" ?[-–—:=)] | ?[=(]", na=False)
+    is_set_off = gap.str.replace("\xa0", " ").str.fullmatch(
+        r" ?[-–—:=)] | ?[=(]", na=False
+    )
     # Any gap will do if the cells are a scale, with one label for each point.
     is_scale = number.nunique() == label.nunique() == len(text) > 1
     is_scale = is_scale and is_of(str, cells.values.dropna()).all()
