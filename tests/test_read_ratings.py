@@ -2,7 +2,9 @@
 
 import csv
 import datetime
+import gzip
 import io
+import re
 import zipfile
 
 import pandas as pd
@@ -36,6 +38,13 @@ SECONDS = CLEAN["timestamp"].astype("int64") // 10**6
 
 def as_text(table=CLEAN, **options):
     return table.to_csv(index=False, lineterminator="\n", **options)
+
+
+def in_one_cell(text):
+    """Open and save a CSV file as Excel does where semicolons part the cells."""
+    file = io.StringIO()
+    csv.writer(file, delimiter=";").writerows([line] for line in text.splitlines())
+    return file.getvalue()
 
 
 SAME = {
@@ -105,6 +114,15 @@ SAME = {
     "a JSON list": CLEAN.to_json(orient="records", date_format="iso", indent=2),
     "zipped": zipped(**{"Our form.csv": TEXT}),
     "zipped among others": zipped(**{"ml/ratings.csv": TEXT, "ml/movies.csv": "a,b"}),
+    "zipped above a namesake": zipped(
+        **{"lists/ratings.csv": "a,b", "ratings.csv": TEXT}
+    ),
+    "gzip": gzip.compress(TEXT.encode()),
+    "gzip of JSON lines": gzip.compress(
+        CLEAN.to_json(orient="records", lines=True, date_format="iso").encode()
+    ),
+    "each line in one cell": in_one_cell(TEXT),
+    "each line in one cell, padded": in_one_cell(TEXT).replace("\r", ";\r"),
     "Excel, with a date and a time": workbook(
         a=CLEAN.drop(columns="timestamp").assign(
             date=CLEAN["timestamp"].dt.date, time=CLEAN["timestamp"].dt.time
@@ -208,9 +226,14 @@ def test_other_columns_follow_and_keep_their_digits(read):
     assert "'movieId' as the item" in table.attrs["notes"][0]
 
 
-def test_an_empty_file_is_not_blamed_on_its_encoding(read, caplog):
-    with pytest.raises(ValueError, match="It is empty"):
-        read("")
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("", "It is empty"), (bytes(range(256)) * 9, "not text")],
+    ids=range(2),
+)
+def test_no_library_adds_its_own_complaint(content, cause, read, caplog):
+    with pytest.raises(ValueError, match=cause):
+        read(content)
     assert caplog.messages == []
 
 
@@ -223,6 +246,7 @@ def test_what_is_left_out_is_counted_aloud(read, caplog):
     assert caplog.messages == [
         "ratings.csv: Lines above the table, left out: 1.",
         "ratings.csv: Rows with no rating, left out: 3 (the first is line 4).",
+        "ratings.csv: Items with no rating, left out: 'y'.",
         "ratings.csv: Earlier ratings of a repeated user–item pair, left out: 2 "
         "(the first is line 5).",
     ]
@@ -263,10 +287,10 @@ SHUFFLED = "".join(f"{1 + (u + i) % 3},{u},{i}\n" for u in range(9) for i in ran
             ["a", "x", 4, pd.Timestamp("2024-02-01")],
         ),
         (
-            DATED + "a,x,4,last week",
+            DATED + "a,x,4,week 7 of 2024",
             "line 2.*timestamp=False",
             {"timestamp": False},
-            ["a", "x", 4, "last week"],
+            ["a", "x", 4, "week 7 of 2024"],
         ),
         ("user~item~rating\na~x~4", "sep=", {"sep": "~"}, ["a", "x", 4]),
         (
@@ -319,7 +343,7 @@ def test_a_doubt_names_the_option_that_settles_it(
             DATED + "a,x,4,13/01/2024\na,y,4,01/13/2024",
             "line 3.*no date that starts with the day",
         ),
-        (DATED + "a,x,4,12:30", "is not a date"),
+        (DATED + "a,x,4,2024-01-02\na,y,4,12:30", "is not a date"),
         (DATED + "a,x,4,Dec 30 11:00", "is not a date"),
         (CLEAN.to_json(date_format="iso"), "one JSON object"),
         ("Ada,5,3\nBo,4,2\nCy,1,2", 'layout="wide"'),
@@ -342,8 +366,12 @@ def test_a_doubt_names_the_option_that_settles_it(
         (CLEAN.to_parquet()[:-9], "damaged"),
         (workbook(a=CLEAN)[:-99], "damaged"),
         (bytes(range(256)), "not text"),
+        (gzip.compress(TEXT.encode())[:-9], "damaged"),
+        (b"\x1f\x8b" + TEXT.encode(), "damaged"),
+        ("2 0:1 32:1\n4 0:1 34:1", "libFM.*load_svmlight_file.*GibbsFM"),
+        ("-1 qid:3 7:0.5 # a remark\r\n", "libFM"),
     ],
-    ids=range(30),
+    ids=range(34),
 )
 def test_a_fault_is_named(content, cause, read):
     with pytest.raises(ValueError, match=cause):
@@ -367,6 +395,37 @@ def test_the_time_of_day_counts_in_any_format(day, save, read):
     assert read(save(rows))["rating"].tolist() == [1]
 
 
+@pytest.mark.parametrize("name", ["time", "Date"])
+@pytest.mark.parametrize("save", [as_text, lambda t: workbook(a=t)])
+def test_words_under_a_times_name_are_an_ordinary_column(name, save, read):
+    words = ["morning", "evening", "morning", "9 to 5", "night"]
+    rows = CLEAN.drop(columns="timestamp").assign(**{name: words})
+    pd.testing.assert_frame_equal(read(save(rows)), rows)
+
+
+@pytest.mark.parametrize("times", [("2", "10"), ("15 Jan 24", "3 Feb 24")])
+def test_short_times_are_no_words(times, read):
+    table = read(DATED + "a,x,1,{1}\na,x,2,{0}".format(*times))
+    assert table["rating"].tolist() == [1] and "timestamp" in table
+
+
+@pytest.mark.parametrize(
+    "form", [name for name in SAME if re.search("offset|zone|clean", name)]
+)
+def test_a_conversion_to_utc_is_noted(form, read):
+    is_converted = "offset" in form or "Parquet" in form
+    assert ("to UTC" in " ".join(read(SAME[form]).attrs["notes"])) == is_converted
+
+
+@given(st.sets(st.integers(0, 10**12), min_size=1), st.sampled_from(["", "1.5", "7"]))
+def test_ids_lose_a_point_zero_only_if_all_have_one(tmp_path_factory, numbers, odd):
+    typed = [f"{n}.0" for n in numbers] + [odd] * bool(odd)
+    path = tmp_path_factory.mktemp("floats") / "ratings.csv"
+    path.write_text(HEAD + "".join(f"{user},x,4\n" for user in typed))
+    found = fb.read_ratings(path, sep=",")["user"].tolist()
+    assert found == (typed if odd else [*map(str, numbers)])
+
+
 def test_two_digits_of_a_year_mean_the_same_in_any_spelling(read):
     table = read(
         DATED + "a,x,4,03-Feb-70\na,y,4,1/13/70\na,z,4,15-Jan-24", dayfirst=False
@@ -385,7 +444,9 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path, read, monkeypatch):
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", " " * 10**6)
     monkeypatch.setattr(grid, "MAX_ROWS", 4)
-    for content in (packed.getvalue(), TEXT, CLEAN.to_parquet()):
+    # Only the last member's size ends a gzip file.
+    members = gzip.compress(b" " * 10**6) + gzip.compress(b" ")
+    for content in (packed.getvalue(), members, TEXT, CLEAN.to_parquet()):
         with pytest.raises(ValueError, match="the limit is"):
             read(content)
 

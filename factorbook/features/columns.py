@@ -67,7 +67,8 @@ NAMES = {
         ["unixreviewtime", "completiontime"],
     ],
 }
-TITLES = ["label", *_TITLES, "name", *_THINGS]  # the first is preferred
+# The first is preferred.
+TITLES = ["label", *_TITLES, "name", *_THINGS, "titel", "titre", "título", "titolo"]
 
 
 class Columns(NamedTuple):
