@@ -21,6 +21,7 @@ def lighten_tails(monkeypatch):
     monkeypatch.setattr(ordered, "THRESHOLD_SD", THRESHOLD_SD)
     monkeypatch.setattr(steadiness, "LOG_NU_MEAN", LOG_NU[0])
     monkeypatch.setattr(steadiness, "LOG_NU_SD", LOG_NU[1])
+    monkeypatch.setattr(steadiness, "LEAST_NU", 0)
 
 
 def prior_precisions(n_fields, rng, room=1):

@@ -1,7 +1,6 @@
 """The report says what the data supports, and uses only what its tests bear out."""
 
 import re
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -280,11 +279,8 @@ def test_someone_who_rated_everything_is_told_so(report):
     assert "rated every item" in a.text and "low predicted rating" in b.text
 
 
-def test_numpys_warnings_are_not_shown_and_what_is_no_number_is_a_failure(
-    report, monkeypatch
-):
+def test_a_prediction_that_is_no_number_is_a_failure(report, monkeypatch):
     def predict(_, X):
-        warnings.warn("divide by zero", RuntimeWarning, stacklevel=1)
         return np.full(len(X), np.nan)
 
     monkeypatch.setattr(predictions, "RIVALS", {})

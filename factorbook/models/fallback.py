@@ -22,12 +22,12 @@ from factorbook.models.solvers.likelihood import NormalLikelihood
 from factorbook.models.solvers.offsets import fit_offsets
 from factorbook.models.solvers.rows import NO_SUMS, predict_rows
 from factorbook.models.solvers.sweeper import Sweeper
-from factorbook.models.tuning import LADDER, make_folds
+from factorbook.models.tuning import LADDER, N_FOLDS, make_folds
 
 FEW_ROWS = 1000
 # Both are 0 for a Normal. Past these, factors did harm on skewed and sparse sets.
 MOST_SKEW, MOST_KURTOSIS = 1.0, 1.3
-TRIAL_SWEEPS = 60
+TRIAL_SWEEPS, LONG_TRIAL = 60, 200
 # A weight above 1 passes one rating off as several, which factors can then overfit.
 MOST_COPIES = 1.5
 # With few rows, or few factors to share the taste, the usual prior would shrink them to
@@ -36,7 +36,7 @@ FEW_FACTORS, ROOMY = 2, Room(n_opening=15, opening_share=0.25, variance=10)
 # The check has a seed of its own, so that all the chains of one model agree on it.
 SEED = 0
 # A scale is piled if this share of the ratings is on one of its points.
-PILE, MOST_POINTS = 0.4, 101
+PILE, COARSE_POINTS, MOST_POINTS = 0.4, 11, 101
 
 
 class Plan(NamedTuple):
@@ -59,25 +59,37 @@ def choose_plan(
     is_few = len(data.y) < FEW_ROWS
     is_plain = weights @ weights <= MOST_COPIES * weights.sum()
     whole = Plan(rank, room=ROOMY if is_few or rank <= FEW_FACTORS else Room())
-    if not np.ptp(data.y) or (
-        is_plain and not is_few and _errors_look_normal(data, design, n_threads)
-    ):
+    if not np.ptp(data.y):
+        return whole
+    # On a fine scale, no Normal noise could pile ratings on one point.
+    is_spiked = len(piled_scale(data.ratings)) > COARSE_POINTS
+    is_normal = not is_spiked and _errors_look_normal(data, design, n_threads)
+    if is_plain and is_normal and not is_few:
         return whole
     offsets = Plan(0)
     if is_few and is_plain and design.is_pairs:
         offsets = Plan(0, _baseline_precision(data))
-    if offsets == whole:
+    if not rank and offsets.fixed_precision is None:
         return whole
+    folds = make_folds(len(data.y), np.random.default_rng(SEED))
+    trials = [(data.design(fit), held) for fit, held in folds]
 
-    gains = []
-    for fit, held in make_folds(len(data.y), np.random.default_rng(SEED)):
-        trial_design = data.design(fit)
-        without, with_factors = (
-            _squared_errors(plan, data, trial_design, held, fields, n_threads)
-            for plan in (offsets, whole)
+    def squares(plan: Plan, n_sweeps: int) -> Floats:
+        return np.concatenate(
+            [
+                weights[held]
+                * _squared_errors(plan, n_sweeps, data, rows, held, fields, n_threads)
+                for rows, held in trials
+            ]
         )
-        gains.append(weights[held] * (without - with_factors))
-    return whole if mean_gain(np.concatenate(gains)).is_real else offsets
+
+    # On few rows, factors can go on to fit wild errors exactly, after a good start.
+    may_overfit = not is_normal and len(folds) == N_FOLDS
+    without = squares(offsets, TRIAL_SWEEPS)
+    for n_sweeps in [TRIAL_SWEEPS, *[LONG_TRIAL] * may_overfit]:
+        if not mean_gain(without - squares(whole, n_sweeps)).is_real:
+            return offsets
+    return whole
 
 
 def piled_scale(ratings: Floats) -> Floats:
@@ -126,6 +138,7 @@ def _baseline_precision(data: TrainingSet) -> float:
 
 def _squared_errors(
     plan: Plan,
+    n_sweeps: int,
     data: TrainingSet,
     design: Design,
     held: Positions,
@@ -133,13 +146,13 @@ def _squared_errors(
     n_threads: int,
 ) -> Floats:
     """Run a short chain on `design`, and score its average on the held-out rows."""
-    chain = plan.start(fields, TRIAL_SWEEPS, np.random.default_rng(SEED))
-    kept = sweeps_to_keep(TRIAL_SWEEPS, TRIAL_SWEEPS)
+    chain = plan.start(fields, n_sweeps, np.random.default_rng(SEED))
+    kept = sweeps_to_keep(n_sweeps, n_sweeps)
     rows, total = Lines.of(data.X[held]), np.zeros(len(held))
     y_hat = np.empty(len(held), np.float32)
     with Sweeper(design, plan.rank, n_threads) as sweeper:
         sampler = Sampler(sweeper, fields.of_column, NormalLikelihood(), plan.room)
-        for sweep, draw in run(chain, TRIAL_SWEEPS, sampler, chain.rng):
+        for sweep, draw in run(chain, n_sweeps, sampler, chain.rng):
             if sweep in kept:
                 predict_rows(0, len(held), rows, draw.w0, draw.theta, y_hat, NO_SUMS)
                 total += y_hat

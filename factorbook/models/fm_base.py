@@ -20,6 +20,8 @@ from factorbook.models.base import RatingModel, ScoringModel
 from factorbook.models.fm_input import Encoding, TrainingSet
 from factorbook.models.parts import Parts, UserPrior
 from factorbook.models.solvers.fm import fm_predict
+from factorbook.models.tuning import Setting
+from factorbook.models.unrated_items import item_columns, unrated_level
 from factorbook.state import Arrays, State, attribute_arrays
 
 
@@ -128,6 +130,7 @@ class FactorizationMachine(RatingModel, FeatureModel):
 class PenalisedFM(FactorizationMachine):
     """An FM with one value for each parameter: the minimum of a penalised loss."""
 
+    weight_penalty: Setting
     weight_penalty_: float
 
     def predict_unclipped(self, X: Table) -> Floats:
@@ -168,6 +171,11 @@ class PenalisedFM(FactorizationMachine):
 
     def _remember_fit(self, data: TrainingSet, w0: float, w: Floats, V: Floats) -> None:
         """Store the parameters, in the units of the original ratings and columns."""
+        if self.weight_penalty == "auto" and (items := item_columns(data)):
+            # Moving a constant from the items' weights to w0 changes no known item.
+            level, shares = unrated_level(data, items)
+            shift, w = float(level - w0 - shares @ w), w.copy()
+            w0, w[items] = w0 + shift, w[items] - shift
         self.mean_, self.sd_ = data.mean, data.sd
         self.w0_ = data.mean + data.sd * float(w0)
         p, scales = len(data.scales), data.scales[data.columns]

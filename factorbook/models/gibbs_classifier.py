@@ -147,6 +147,7 @@ class GibbsFMClassifier(ClassifierMixin, FeatureModel):
         self.posterior_ = Posterior(
             draws, 0.0, 1.0, data.scales, all_fields, data.columns,
             fields.always_filled(data.X), np.empty(0), seed,
+            np.zeros(len(fields.names)),
         )  # fmt: skip
         self._labels = labels
         self._thresholds = np.array(likelihood.trace)[draws.sweeps]

@@ -26,6 +26,7 @@ from factorbook.models.solvers.design import Design
 from factorbook.models.solvers.gibbs import Draw, Sampler
 from factorbook.models.solvers.likelihood import NormalLikelihood
 from factorbook.models.solvers.sweeper import Sweeper
+from factorbook.models.unrated_items import item_columns, unrated_level
 from factorbook.state import Arrays, State
 
 if TYPE_CHECKING:
@@ -66,8 +67,8 @@ class GibbsFM(FactorizationMachine):
         If the rows are few or heavily weighted, or the errors are far from Normal, keep
         the factors only if they help on held-out rows. With few rows, or at most two
         factors, give those a wider prior. If the scale has a pile on one point, widen
-        intervals to the points that their ends round to. False always gives the plain
-        sampler of chapter 12.
+        intervals to the points that their ends round to. With ids alone, centre an
+        unknown item at `Baseline`'s level. False gives the plain sampler of chapter 12.
 
     Attributes
     ----------
@@ -160,6 +161,7 @@ class GibbsFM(FactorizationMachine):
         self.posterior_ = Posterior(
             draws, data.mean, data.sd, data.scales, all_fields, data.columns,
             fields.always_filled(data.X), points, seed,
+            self._unknown_offsets(data, fields, draws),
         )  # fmt: skip
         self.chain_, self.checksum_ = chain, checksum
         self._remember_training(data)
@@ -200,7 +202,12 @@ class GibbsFM(FactorizationMachine):
         n_draws = min(chain.max_draws, chain.n_sweeps + n_iter)
         self._max_draws(data, fields, old.draws.rank, n_draws, np.inf)  # may refuse
         chain, draws = self._extend(chain, old.draws, n_iter, data.design(), fields)
-        self.posterior_ = replace(old, draws=draws, shared_unknowns=None)
+        offsets = old.unknown_offsets
+        if offsets.any():
+            offsets = self._unknown_offsets(data, fields, draws)
+        self.posterior_ = replace(
+            old, draws=draws, unknown_offsets=offsets, shared_unknowns=None
+        )
         self.chain_ = chain
         return self
 
@@ -324,6 +331,18 @@ class GibbsFM(FactorizationMachine):
     ) -> int:
         working = sweep_bytes(data.X, rank, self._n_threads)
         return draws_that_fit(draws_mb, draw_bytes(fields, rank), working, n_sweeps)
+
+    def _unknown_offsets(
+        self, data: TrainingSet, fields: Fields, draws: Draws
+    ) -> Floats:
+        """Bring an unknown item's mean prediction to `Baseline`'s level."""
+        offsets = np.zeros(len(fields.names))
+        if self.fallback and (items := item_columns(data)):
+            level, shares = unrated_level(data, items)
+            g, users = fields.of_column[items.start], shares.astype("f4") @ draws.theta
+            m, pairs = draws.m[:, g], np.vecdot(users[:, 1:], draws.m[:, g, 1:])
+            offsets[g] = level - np.mean(draws.w0 + users[:, 0] + m[:, 0] + pairs)
+        return offsets
 
     def _extend(
         self, chain: Chain, kept: Draws, n_iter: int, design: Design, fields: Fields

@@ -25,6 +25,9 @@ ROLES = ("user", "item")
 # How much say an id has in what is expected of a new one, as a power of its ratings. A
 # typical id is a rare one, but a typical rating is of a common one.
 SAY_POWER = 0.5
+# Of many attributes few will matter, so beyond this many fields each effect gets a
+# narrower prior, by this power of their number. Its long tail still lets one stand out.
+FEW_FIELDS, CROWDING_POWER = 10, 0.75
 FIRST_PASSES = 10  # each later ridge regression starts from the last, and takes one
 
 
@@ -100,6 +103,7 @@ def sample(
         w0, tau, np.reshape(cuts, (len(cuts), len(w0))).T.copy(),
         (sides[0].draws, sides[1].draws), dict(zip(keys, times, strict=True)),
         mean, sd, points if len(points) <= MOST_POINTS else np.empty(0), seed,
+        np.empty(0),
     )  # fmt: skip
 
 
@@ -110,7 +114,12 @@ class _Side:
         self.number, self.has_steadiness = ROLES.index(role), plan.is_whole
         both = list(zip(rows.sides, (rows.user, rows.item), strict=True))
         (ids, own), (others, other) = both if role == "user" else both[::-1]
-        x, sizes, scale = ids.Z[: ids.n_rated], ids.field_sizes(), None
+        sizes, scale = ids.field_sizes(), None
+        # Dividing a column by c divides the spread of its effect's prior by c.
+        shrink = min(FEW_FIELDS / len(sizes), 1) ** CROWDING_POWER
+        self.shrink = np.full((sum(sizes), 1), shrink, np.float32)
+        self.shrink[0] = 1
+        x = sparse.csr_array(ids.Z[: ids.n_rated].multiply(self.shrink.T))
         say = np.bincount(own, minlength=ids.n_rated) ** SAY_POWER
         self.root_say = np.sqrt(say / say.mean(), dtype=np.float32)[:, None]
         weighted = sparse.csc_array(x.multiply(self.root_say))
@@ -133,6 +142,9 @@ class _Side:
         kept.cold_B[s], variance = self._cold_prior(
             B, means, FIRST_PASSES if s == 0 else 1
         )
+        kept.cold_B[s] *= self.shrink
+        if kept.B.size:
+            kept.B[s, : len(self.shrink)] *= self.shrink
         kept.cold_variance[s] = 1 / precisions[0] + variance
         if self.has_steadiness:
             # A stranger's s takes evenly spread quantiles of its prior, draw by draw.

@@ -1,6 +1,7 @@
 """The factorization machine whose priors know each user and item (chapter 17)."""
 
 from collections.abc import Callable, Collection, Hashable
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -32,6 +33,7 @@ from factorbook.models.hierarchical_chain import Rows, sample
 from factorbook.models.hierarchical_fold_in import fold_in_person
 from factorbook.models.hierarchical_plan import choose_plan
 from factorbook.models.hierarchical_posterior import HierarchicalPosterior, Normals
+from factorbook.models.hierarchical_unrated import unrated_offsets
 from factorbook.models.parts import Parts, Person, UserPrior
 from factorbook.models.resources import draws_that_fit, one_blas_thread, thread_count
 from factorbook.models.solvers.chain import sweeps_to_keep
@@ -51,13 +53,14 @@ class HierarchicalFM(RatingModel):
     and on which items they rated in the training rows. Items mirror this.
 
     Update: each unknown in turn is drawn from its conditional. A part that the data
-    do not support shrinks to nothing. If the errors are far from Normal, and plain
-    offsets do better on held-out rows, only offsets, attributes and time are used.
+    do not support shrinks to nothing. If the errors are far from Normal, and the rest
+    does not help on held-out rows, only offsets, attributes and time are used.
 
     Prediction: the expected rating, averaged over the kept draws.
 
     An id with no ratings is predicted from its attributes, with a wider interval. If it
     is not in `users` or `items`, they are read from columns of the same names in X.
+    If the items have none, an unrated one gets about what `Baseline` would predict.
 
     Parameters
     ----------
@@ -133,7 +136,8 @@ class HierarchicalFM(RatingModel):
         Parameters
         ----------
         X : table of `user` and `item`, with n rows
-            It may have a `timestamp` of dates or Unix times. No other column is read.
+            It may have a `timestamp` of dates or Unix times. Any other column gets a
+            warning, since it is not read.
         y : n ratings
             A repeated pair keeps its latest rating, or with no times its last.
 
@@ -156,8 +160,11 @@ class HierarchicalFM(RatingModel):
         kept = sweeps_to_keep(self.n_iter, self._max_draws(rows))
         seed = int(np.random.default_rng(self.random_state).integers(2**63))
         plan = choose_plan(rows, self.rank, n_threads)
-        self.posterior_ = sample(rows, plan, kept, seed, n_threads, "sweeps")
-        self.roles_ = roles
+        posterior = sample(rows, plan, kept, seed, n_threads, "sweeps")
+        if not items.attributes:
+            offsets = unrated_offsets(posterior, rows, n_threads)
+            posterior = replace(posterior, unrated_offsets=offsets)
+        self.posterior_, self.roles_ = posterior, roles
         self.rating_range_ = (float(rows.r.min()), float(rows.r.max()))
         remember_inputs(self, table.shape[1], column_names(table))
         return self
@@ -172,7 +179,7 @@ class HierarchicalFM(RatingModel):
 
     @property
     def is_additive(self) -> bool:
-        return not self.is_ordered_
+        return not (self.is_ordered_ or len(self.posterior_.unrated_offsets))
 
     @property
     def rank_(self) -> int:

@@ -1,8 +1,8 @@
 """Which parts of the hierarchical FM the ratings can support (chapter 17).
 
 Most parts fade out by their own priors. But priors cannot rescue a likelihood that is
-wrong, as on play counts. So where the errors are far from Normal, short chains are
-compared on held-out rows.
+wrong, as on play counts. So where the errors are far from Normal, or a few rows
+are taken for Normal, short chains are compared on held-out rows.
 """
 
 from functools import cache
@@ -30,7 +30,7 @@ OFFSETS, ORDERED_OFFSETS = Plan(0, False, False), Plan(0, True, False)
 
 
 def choose_plan(rows: Rows, rank: int, n_threads: int) -> Plan:
-    """Return the whole model, unless it is in doubt and loses to offsets."""
+    """Return the whole model, unless it is in doubt and fails to beat offsets."""
     n_points = len(np.unique_values(rows.r))
     is_ordered = n_points <= min(MOST_ORDERED_POINTS, len(rows.r) / ROWS_FOR_A_POINT)
     if n_points == 1 or len(rows.r) < 2 * ROWS_FOR_A_POINT:
@@ -38,7 +38,8 @@ def choose_plan(rows: Rows, rank: int, n_threads: int) -> Plan:
     if len(rows.r) < min(FEW_ROWS, ROWS_FOR_AN_ID * sum(s.n_rated for s in rows.sides)):
         rank = 0  # there is nothing here for factors to learn but noise
     skew, kurtosis = skew_and_kurtosis(_rough_errors(rows))
-    if abs(skew) <= MOST_SKEW and kurtosis <= MOST_KURTOSIS:
+    is_normal = abs(skew) <= MOST_SKEW and kurtosis <= MOST_KURTOSIS
+    if is_normal and (is_ordered or len(rows.r) >= FEW_ROWS):
         return Plan(rank, is_ordered, True)
 
     @cache
@@ -58,10 +59,7 @@ def choose_plan(rows: Rows, rank: int, n_threads: int) -> Plan:
     if is_ordered and not beats(OFFSETS, ORDERED_OFFSETS):
         return Plan(rank, True, True)
     whole = Plan(rank, False, True)
-    # A long tail, or whatever misled the thresholds, misleads factors too.
-    if abs(skew) > MOST_SKEW or is_ordered:
-        return whole if beats(whole, OFFSETS) else OFFSETS
-    return OFFSETS if beats(OFFSETS, whole) else whole
+    return whole if beats(whole, OFFSETS) else OFFSETS
 
 
 def _rough_errors(rows: Rows) -> Floats:

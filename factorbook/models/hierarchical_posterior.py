@@ -44,6 +44,8 @@ class HierarchicalPosterior:
     times : the offsets of each kind of stretch
     points : the values that a rating can take, or none if there are many
     seed : with an unknown id's spelling, it decides that id's draws
+    unrated_offsets : what each user adds to z for an item with no ratings, and last a
+        stranger's 0; there are none if attributes describe the items
     """
 
     w0: Floats
@@ -55,6 +57,7 @@ class HierarchicalPosterior:
     sd: float
     points: Floats
     seed: int
+    unrated_offsets: Floats
 
     @property
     def is_ordered(self) -> bool:
@@ -91,6 +94,8 @@ class HierarchicalPosterior:
             mean[:, at] = self.w0[:, None] + a[..., 0] + b[..., 0] + pairs
             of_pairs = (var_a * (b**2 + var_b) + var_b * a**2)[..., 1:].sum(axis=-1)
             variance[:, at] += var_a[..., 0] + var_b[..., 0] + of_pairs
+        if len(self.unrated_offsets):
+            mean += self.unrated_offsets[u] * (i < 0)
         for kind, offsets in self.times.items():
             place = offsets.find(stretch_keys(kind, user, seconds))
             mean += offsets.means[place]
@@ -191,6 +196,7 @@ class HierarchicalPosterior:
     def get_state(self) -> Arrays:
         names = ("w0", "tau", "thresholds", "mean", "sd", "points", "seed")
         arrays = {name: np.asarray(getattr(self, name)) for name in names}
+        arrays["unrated_offsets"] = self.unrated_offsets
         arrays |= under("users", self.sides[0].get_state())
         arrays |= under("items", self.sides[1].get_state())
         for n, kind in enumerate(LENGTHS):
@@ -219,8 +225,11 @@ class HierarchicalPosterior:
             for n, kind in enumerate(LENGTHS)
             if f"times.{n}/keys" in state
         }
+        unrated = state.floats("unrated_offsets", "unrated")
+        if len(unrated) not in (0, users.n_rated + 1):
+            raise ValueError("its offsets for unrated items do not fit its users")
         return cls(
             w0, state.amounts("tau", "draws"), thresholds, sides, times,
             float(state.floats("mean")), float(state.floats("sd")), points,
-            int(state.array("seed", "iu")),
+            int(state.array("seed", "iu")), unrated,
         )  # fmt: skip

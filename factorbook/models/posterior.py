@@ -59,6 +59,7 @@ class Posterior:
         one empty has an unknown id
     scale_points : the values that a rating can take, if intervals must reach them
     seed : with an unknown id's spelling, it decides that id's draws
+    unknown_offsets : for each field, what an unknown id adds to its prior's weight
     shared_unknowns : blocks by (draw, field, entry), which a model saved in format 1
         holds, and which its intervals use for every unknown id
     """
@@ -72,6 +73,7 @@ class Posterior:
     id_fields: Positions
     scale_points: Floats
     seed: int
+    unknown_offsets: Floats
     shared_unknowns: Floats | None = None
 
     @property
@@ -298,18 +300,25 @@ class Posterior:
             offsets[at], vectors[at] = known.plus(x * stand_in(g, ids))
         return Parts(offsets, vectors)
 
+    @cached_property
+    def _unknown_means(self) -> Floats:
+        means = self.draws.m.copy()
+        means[..., 0] += self.unknown_offsets
+        return means
+
     def _prior_mean(self, g: int, rows: pd.DataFrame) -> Floats:
-        return self.draws.m[:, g]
+        return self._unknown_means[:, g]
 
     def _own_draws(self, g: int, rows: pd.DataFrame) -> Floats:
-        name, m, lam = self.fields.names[g], self.draws.m[:, g], self.draws.lam[:, g]
+        name, lam = self.fields.names[g], self.draws.lam[:, g]
+        m = self._unknown_means[:, g]
         return m + noise_of_ids(self.seed, g, rows, name, m.shape) / np.sqrt(lam)
 
     def get_state(self) -> Arrays:
         names = ("mean", "sd", "scales", "id_fields", "scale_points", "seed")
         arrays = {name: np.asarray(getattr(self, name)) for name in names}
         arrays |= {f"draws.{name}": part for name, part in self.draws._asdict().items()}
-        arrays["columns"] = self.columns
+        arrays |= {"columns": self.columns, "unknown_offsets": self.unknown_offsets}
         arrays["fields.names"] = as_array(self.fields.names)
         arrays["fields.of_column"] = self.fields.of_column
         if self.shared_unknowns is not None:
@@ -340,6 +349,7 @@ class Posterior:
             state.positions("id_fields", len(names), "id fields"),
             state.floats("scale_points", "points"),
             int(state.array("seed", "iu")),
+            state.floats("unknown_offsets", len(names)),
             state.floats("shared_unknowns", *by_field)
             if "shared_unknowns" in state
             else None,

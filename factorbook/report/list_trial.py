@@ -6,9 +6,10 @@ from itertools import islice
 
 import pandas as pd
 
-from factorbook.data.splits import split_latest
+from factorbook.data.splits import split_visits
 from factorbook.evaluation.gains import mean_gain
 from factorbook.progress_bars import progress
+from factorbook.recommending.settling import LEAST_RETURNING
 from factorbook.report.study import IDS, Study
 
 LENGTH, MOST_USERS, LEAST_USERS = 5, 2000, 10
@@ -16,7 +17,10 @@ LENGTH, MOST_USERS, LEAST_USERS = 5, 2000, 10
 
 @dataclass(frozen=True)
 class ListTrial:
-    """Hits in a hundred suggestions, and the 95% interval of `ours` minus `popular`."""
+    """Hits in a hundred suggestions, and the 95% interval of `ours` minus `popular`.
+
+    If `by_time`, they are for the next visit. Otherwise random rows were hidden.
+    """
 
     ours: float
     popular: float
@@ -33,15 +37,14 @@ class ListTrial:
 def try_lists(study: Study) -> ListTrial | None:
     """Refit on part of the rows, and list for the rest. Return None if too few."""
     rows, splits = study.rows, list(study.folds())
-    # Lists that read the order of a history are meant for what comes next.
-    by_time = bool(
-        splits
-        and "timestamp" in rows
-        and rows["timestamp"].notna().all()
-        and rows.groupby("user")["item"].nunique().max() > 2
-    )
-    if by_time:
-        splits = [split_latest(rows, 0.2, study.seed)]
+    by_time = False
+    if splits and "timestamp" in rows and rows["timestamp"].notna().all():
+        earlier, later = split_visits(rows)
+        by_time = later["user"][study.is_liked(later)].nunique() >= LEAST_RETURNING
+        splits = [(earlier, later)] if by_time else splits
+    if not by_time:  # a random fold's times would tell of the rows that it hides
+        kept = rows.columns.drop("timestamp", errors="ignore")
+        splits = [(train[kept], test) for train, test in splits]
     found: list[tuple[str, float, float]] = []
     for train, test in progress(splits, "testing the lists"):
         found += _hits(study, train, test[study.is_liked(test)])

@@ -20,9 +20,8 @@ class FileLists:
         """Return a list to show. It has a `because` unless it goes by popularity."""
         seen, titles = self.study.seen, self.study.titles
         seen = seen.loc[seen["user"] == user, "item"]
-        seen = seen[self.club.items_.positions(seen) >= 0]
         with warnings.catch_warnings(action="ignore", category=UnknownUserWarning):
-            found = self.club.recommend(user, n, exclude=seen, keep_seen=True)
+            found = self.club.recommend(user, n, exclude=seen)
             if self.club.is_personal_:
                 because = [self._reason(user, item) for item in found["item"]]
                 if any(because):
@@ -39,6 +38,8 @@ class FileLists:
             order += ", weighted by how likely this user is to like each item"
         if self.club.is_personal_:
             basis = "The lists are personal: they beat popularity on held-out rows."
+            if self.club.horizon_ == "visit":
+                basis += " They are for the user's next visit."
         elif self.club.held_out_ndcg_:
             basis = f"The list goes {order}: nothing clearly beat it on held-out rows."
         else:

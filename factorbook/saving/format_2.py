@@ -19,6 +19,11 @@ def migrate(
         prefix = key[: key.rfind("/") + 1]  # a Recommender may hold a GibbsFM
         if key == f"{prefix}scales" and f"{prefix}draws.theta" in arrays:
             added[f"{prefix}columns"] = np.arange(len(array))
+            added[f"{prefix}unknown_offsets"] = np.zeros(
+                arrays[f"{prefix}draws.m"].shape[1]
+            )
+        if key == f"{prefix}entries" and f"{prefix}users/theta" in arrays:
+            added[f"{prefix}unrated_offsets"] = np.empty(0)
         if key == f"{prefix}chain.counts":
             added[f"{prefix}chain.room"] = np.array(ROOM, float)
     if issubclass(model_named(name), model_named("ImplicitFM")):

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -40,9 +39,7 @@ def report(flags: Namespace) -> int:
     check_destination(out)
     study = _read(flags)
     _say(f"Read {len(study.seen):,} {study.noun}s. Fitting the models...")
-    # Each model is judged by its results, and nobody can act on NumPy's warnings.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        page = render_report(study, flags.file.name)
+    page = render_report(study, flags.file.name)
     with replacing(out) as file:
         file.write(page.encode(errors="replace"))
     print(f"The report is written. Open {out.resolve().as_uri()}")

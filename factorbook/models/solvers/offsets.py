@@ -6,6 +6,7 @@ from factorbook.arrays import Floats, Positions
 
 MAX_SWEEPS = 500
 TOLERANCE = 1e-5
+FIRST_PENALTY, PENALTIES, LEAST_SWEEPS = 3.0, (0.01, 1000), 4
 
 
 def fit_offsets(
@@ -29,3 +30,30 @@ def fit_offsets(
         if np.abs(a - previous).max() <= small_change:
             break
     return mu, a, b
+
+
+def fit_offsets_and_penalty(
+    user: Positions, item: Positions, r: Floats
+) -> tuple[float, Floats]:
+    """Return μ and a, where the penalty is the noise's variance over the offsets'.
+
+    That is empirical Bayes. It comes near what a search finds, for far less work.
+    """
+    n_users, n_items = np.bincount(user), np.bincount(item)
+    counts, mu = np.append(n_users, n_items), float(r.mean())
+    e, a, penalty = r - mu, np.zeros(len(n_users)), FIRST_PENALTY
+    for n in range(MAX_SWEEPS):
+        b = np.bincount(item, e - a[user]) / (n_items + penalty)
+        left = e - b[item]
+        sums = np.bincount(user, left)
+        a = sums / (n_users + penalty)
+        squares = left @ left - 2 * a @ sums + n_users @ a**2
+        # The ratings cannot tell a + c and b − c apart, so the penalty alone settles c.
+        c = (b.sum() - a.sum()) / len(counts)
+        a, b = a + c, b - c
+        n_fitted, size = np.sum(counts / (counts + penalty)), a @ a + b @ b
+        noise = squares / max(len(r) - n_fitted, 1)
+        last, penalty = penalty, np.clip(noise * n_fitted / (size or 1), *PENALTIES)
+        if n >= LEAST_SWEEPS and abs(penalty / last - 1) < 0.005:
+            break
+    return mu, a

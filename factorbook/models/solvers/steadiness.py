@@ -2,7 +2,7 @@
 
 A rating's precision is τ · s_user · s_item, and s is called steadiness. On each side,
 
-    s_j ~ Gamma(ν, ν)        log ν ~ N(LOG_NU_MEAN, LOG_NU_SD²)
+    s_j ~ Gamma(ν, ν)        log ν ~ N(LOG_NU_MEAN, LOG_NU_SD²), with ν ≥ LEAST_NU
 
 A large ν holds every s near 1, which is the fate of data with one noise for all.
 """
@@ -13,6 +13,7 @@ from scipy.special import gammaln
 from factorbook.arrays import Floats, Positions
 
 LOG_NU_MEAN, LOG_NU_SD = 3.0, 1.5
+LEAST_NU = 1.0  # below it, the prior's density is greatest at s = 0
 STEP_SIZES = (0.15, 0.5, 1.5)
 
 
@@ -33,6 +34,8 @@ def draw_nu(
         return float(ids_with[lengths] @ ratios - misfit - prior)
 
     proposal = nu * np.exp(STEP_SIZES[rng.integers(len(STEP_SIZES))] * rng.normal())
+    if proposal < LEAST_NU:
+        return nu
     is_taken = log_density(proposal) - log_density(nu) > -rng.exponential()
     return float(proposal) if is_taken else nu
 
