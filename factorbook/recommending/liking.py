@@ -12,11 +12,12 @@ from factorbook.models.base import RatingModel, model_named
 from factorbook.models.parts import Forecast, Parts, Predictive
 from factorbook.recommending.histories import Histories
 from factorbook.recommending.new_user import BayesianNewUser, fold_in
-from factorbook.recommending.scoring import FlatParts, flat, scores_of
+from factorbook.recommending.scoring import FlatParts, flat
 from factorbook.state import Arrays, State, as_array, under
 
-# Ranking multiplies every item by every draw that it uses, so it uses one in five.
-DRAWS_FOR_RANKING = slice(None, None, 5)
+# Ranking multiplies every item by every factor of every draw. The draws mostly repeat
+# each other, so it keeps only this many directions of them, side by side.
+DIRECTIONS, ITEMS_FOR_DIRECTIONS = 48, 2000
 
 
 class Raters(NamedTuple):
@@ -33,10 +34,17 @@ class Raters(NamedTuple):
 class Liking:
     """A Bayesian model of the ratings, whose ids are the positions of Histories.
 
-    A rating counts as liked if it is above `bar`.
+    A rating counts as liked if it is above `bar`. `directions` has a row for each
+    factor of each draw, and by default is found from the model.
     """
 
-    def __init__(self, model: RatingModel, histories: Histories, bar: float) -> None:
+    def __init__(
+        self,
+        model: RatingModel,
+        histories: Histories,
+        bar: float,
+        directions: Singles | None = None,
+    ) -> None:
         assert model.posterior_ is not None
         self.model, self.bar = model, bar
         self.posterior: Predictive = model.posterior_
@@ -46,6 +54,9 @@ class Liking:
             name: np.bincount(getattr(histories, name), minlength=n + 1) > 0
             for name, n in zip(("user", "item"), histories.shape, strict=True)
         }
+        if directions is None:
+            directions = self._main_directions(histories)
+        self.directions = directions
 
     @classmethod
     def fitted(
@@ -81,7 +92,9 @@ class Liking:
 
     def chance(self, users: Raters) -> Singles:
         """Return the chance that a rating is above the bar, by (user, item)."""
-        scores = scores_of(_thinned(users.mean), [self._for_ranking])
+        (own, tastes), (offsets, vectors) = flat(users.mean), self._for_ranking
+        tastes = tastes @ self.directions / users.mean.offsets.shape[1]
+        scores = own[:, None] + offsets + tastes @ vectors.T
         return self.posterior.chance_above(scores, self.bar, users.steadiness)
 
     def stars(
@@ -106,7 +119,7 @@ class Liking:
 
     def get_state(self) -> Arrays:
         model = as_array([self.model.saved_name(), self.model.get_params()])
-        own = {"model": model, "bar": np.array(self.bar)}
+        own = {"model": model, "bar": np.array(self.bar), "directions": self.directions}
         return own | under("model", self.model.get_state())
 
     @classmethod
@@ -116,7 +129,15 @@ class Liking:
         model.set_state(state.part("model"))
         if not isinstance(model, RatingModel) or model.posterior_ is None:
             raise ValueError(f"{name} is not a Bayesian model of ratings")
-        return cls(model, histories, float(state.floats("bar")))
+        width = flat(model.parts(pd.DataFrame(index=[0]), []))[1].shape[1]
+        directions = state.floats("directions", width, "directions")
+        return cls(model, histories, float(state.floats("bar")), directions)
+
+    def _main_directions(self, histories: Histories) -> Singles:
+        """Return the top eigenvectors of the Gram matrix of the most-rated items."""
+        most_rated = np.argsort(-np.bincount(histories.item), stable=True)
+        V = flat(Parts(*self._tables["item"][:2]))[1][most_rated[:ITEMS_FOR_DIRECTIONS]]
+        return np.linalg.eigh(V.T @ V)[1][:, -DIRECTIONS:].copy()
 
     def _parts_of(self, name: str, ids: Positions) -> tuple[Parts, Parts, Floats]:
         """An unrated id is at its prior's mean, but for intervals it is drawn."""
@@ -138,8 +159,10 @@ class Liking:
 
     @cached_property
     def _for_ranking(self) -> FlatParts:
-        offsets, vectors = flat(_thinned(Parts(*self._tables["item"][:2])))
-        return offsets[:-1] - self._constant.offsets.mean(), vectors[:-1]
+        offsets, vectors = flat(Parts(*self._tables["item"][:2]))
+        return offsets[:-1] - self._constant.offsets.mean(), vectors[
+            :-1
+        ] @ self.directions
 
 
 def by_position(table: pd.DataFrame | None, role: str) -> pd.DataFrame | None:
@@ -156,10 +179,3 @@ def _named(role: str, attribute: Hashable) -> str:
 def liking_factor(choosing: Singles, chance: Singles, power: float) -> Singles:
     """Return what multiplies each score. Dislike must not lift a negative one."""
     return np.where(choosing > 0, chance ** np.float32(power), np.float32(1))
-
-
-def _thinned(parts: Parts) -> Parts:
-    """Keep the offsets' mean, which costs nothing, and some of the vectors."""
-    vectors = parts.vectors[:, DRAWS_FOR_RANKING]
-    offsets = parts.offsets.mean(axis=1, keepdims=True)
-    return Parts(np.broadcast_to(offsets, vectors.shape[:2]), vectors)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from factorbook.arrays import Singles
 from factorbook.models.base import model_named
 from factorbook.state import Arrays, as_array
 
@@ -32,6 +33,15 @@ def migrate(
     if "histories/back" in arrays:
         has_times = arrays["histories/back"].any()
         added["horizon"] = as_array("session" if has_times else "random")
+    for key in {"liking/model/draws.theta", "liking/model/users/theta"} & arrays.keys():
+        added["liking/directions"] = _every_fifth_draw(*arrays[key].shape[::2])
     if name == "Recommender":
         settings = settings | {"horizon": "session"}
     return name, settings, arrays | added
+
+
+def _every_fifth_draw(n_draws: int, n_entries: int) -> Singles:
+    """Return the directions that average the factors' products over those draws."""
+    chosen = np.eye(n_draws, dtype=np.float32)[:, ::5]
+    chosen *= np.sqrt(n_draws / chosen.shape[1])
+    return np.kron(chosen, np.eye(n_entries - 1, dtype=np.float32))
