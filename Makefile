@@ -4,8 +4,8 @@ PYTHON ?= $(shell for p in python3.12 python3.13 python3.14 python3 python; do \
 	$$p $(SUITS) && echo $$p && exit; done; echo python3)
 BIN = .venv/bin
 INSTALLED = .venv/installed
-RELEASE ?= 8e94874
-BENCHMARKS ?= accuracy record defaults mixing peers scaling lists new_user own_files grading mini_batch_recipe chapter_cost
+RELEASE ?= ad84e8c
+BENCHMARKS ?= accuracy record defaults mixing peers scaling lists doing_nothing new_user own_files grading mini_batch_recipe chapter_cost
 
 .PHONY: book check lint test nbmake released lab bench requirements clean
 

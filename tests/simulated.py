@@ -56,3 +56,27 @@ def clubs(n_users=90, n_items=60, inside=0.5, outside=0.02, seed=0):
 def club_labels(ids):
     """A table of attributes that names each id's club."""
     return pd.DataFrame({"club": ["abc"[one % 3] for one in ids]}, ids)
+
+
+def rare_clicks(seed, spread, n=20_000):
+    """Half a per cent of clicks by 1,000 users on 200 items, whose offsets have that
+    `spread`. Return the rows and clicks, then new rows and their true chances."""
+    rng = np.random.default_rng(seed)
+    user, item = rng.integers(1000, size=2 * n), rng.integers(200, size=2 * n)
+    odds = np.exp(spread * (rng.normal(size=1000)[user] + rng.normal(size=200)[item]))
+    chance = 1 / (1 + 199 * odds.mean() / odds)
+    X = pd.DataFrame({"user": user, "item": item})
+    return X[:n], rng.random(n) < chance[:n], X[n:], chance[n:]
+
+
+def log_loss(chance, guess):
+    return -np.mean(chance * np.log(guess) + (1 - chance) * np.log1p(-guess))
+
+
+def unrated_items(rows, seed):
+    """Return training rows and two tests: a tenth of the items, and the rare items that
+    a random split leaves with no rating."""
+    ids = rows["item"].unique()
+    new = np.random.default_rng(seed).choice(ids, len(ids) // 10, replace=False)
+    train, test = fb.split_random(rows[~rows["item"].isin(new)], random_state=seed)
+    return train, rows[rows["item"].isin(new)], test[~test["item"].isin(train["item"])]

@@ -1,5 +1,7 @@
 """Each solver for choices equals the few lines of NumPy that define it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -114,14 +116,19 @@ def test_followers_are_counted_within_one_history_and_the_window(seed):
     assert np.allclose(model.weights_to(item[-1]), T[:, item[-1]], atol=1e-5)
 
 
-def test_the_last_caller_to_leave_gives_blas_its_threads_back():
+def test_blas_gets_its_threads_back_from_callers_that_overlap():
     def threads():
         return {i["num_threads"] for i in threadpool_info() if i["user_api"] == "blas"}
 
-    with threadpool_limits(2, "blas"):
+    # Setting the limit in this thread would make it the only one that can.
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        with ThreadPoolExecutor(1) as setter:
+            outer = setter.submit(threadpool_limits, 2, "blas").result()
         before, first, second = threads(), one_blas_thread(), one_blas_thread()
-        first.__enter__(), second.__enter__()
-        first.__exit__(None, None, None)
-        assert threads() <= {1}
-        second.__exit__(None, None, None)
-        assert threads() == before
+        one.submit(first.__enter__).result(), other.submit(second.__enter__).result()
+        during = threads()
+        one.submit(first.__exit__, None, None, None).result()
+        other.submit(second.__exit__, None, None, None).result()
+        after = threads()
+    outer.restore_original_limits()
+    assert (before, during, after) == ({2}, {1}, {2})

@@ -1,8 +1,22 @@
 """The defaults are right without tuning."""
 
+import warnings
+
 import numpy as np
+import pandas as pd
 import pytest
-from simulated import IDS, few_rows, in_order, planted, stored
+from simulated import (
+    IDS,
+    INPUTS,
+    few_rows,
+    in_order,
+    log_loss,
+    planted,
+    rare_clicks,
+    stored,
+    unrated_items,
+)
+from sklearn.ensemble import VotingClassifier
 
 import factorbook as fb
 
@@ -157,3 +171,138 @@ def test_an_fm_is_within_one_percent_of_the_baseline_on_sparse_real_ratings(FM):
     recent = fb.load_movielens().query("timestamp > 1325376000")
     split = fb.split_random(recent, 0.8)
     assert error_of(FM(), *split) <= 1.01 * error_of(fb.Baseline(), *split)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["full", "anime", "filmtrust"])
+@pytest.mark.parametrize("Model", [fb.AlsFM, fb.GibbsFM, fb.HierarchicalFM])
+def test_unrated_items_are_predicted_as_well_as_by_the_baseline(
+    Model, name, other_ratings
+):
+    rows = fb.load_movielens() if name == "full" else other_ratings(name)
+    train, *tests = unrated_items(rows, 0)
+    models = [one().fit(train[IDS], train["rating"]) for one in (Model, fb.Baseline)]
+    for test in tests:
+        ours, theirs = (fb.rmse(test["rating"], m.predict(test)) for m in models)
+        assert ours <= 1.005 * theirs
+
+
+def test_moving_an_unrated_items_level_changes_no_rated_one():
+    train, test = fb.split_random(planted())
+    auto = fb.AlsFM(2, factor_penalty=1).fit(train[IDS], train["rating"])
+    given = fb.AlsFM(2, auto.weight_penalty_, 1).fit(train[IDS], train["rating"])
+    assert auto.w0_ != given.w0_
+    assert np.allclose(auto.predict(test), given.predict(test), atol=1e-5)
+
+
+@pytest.mark.slow
+def test_useless_attributes_shrink_away_and_leave_a_useful_one():
+    rng, rows = np.random.default_rng(0), planted(300, 400, 0.06, taste=0, noise=0.7)
+    items = pd.DataFrame(rng.normal(size=(400, 200)), range(100, 500))
+    rows["rating"] += 0.5 * rows["item"].map(items[0])
+    split = rows[rows["item"] < 420], rows[rows["item"] >= 420]
+    alone = error_of(fb.HierarchicalFM(items=items[[0]]), *split)
+    assert error_of(fb.HierarchicalFM(items=items), *split) < 1.02 * alone
+    assert alone < 0.92 * error_of(fb.Baseline(), *split)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("Model", [fb.GibbsFM, fb.HierarchicalFM])
+def test_users_who_always_give_a_hundred_mislead_no_sampler(Model):
+    def ratio(seed):
+        rows = planted(100, 60, 0.3, taste=0, noise=0.5, seed=seed)
+        rows["rating"] = (20 * rows["rating"] - 40).round().clip(0, 100)
+        rows.loc[rows["user"] % 2 == 0, "rating"] = 100
+        split = fb.split_random(rows)
+        return error_of(Model(), *split) / error_of(fb.Baseline(), *split)
+
+    assert np.mean([*map(ratio, range(4))]) <= 1.01
+
+
+@pytest.mark.slow
+def test_on_few_rows_the_hierarchical_model_keeps_up_on_average():
+    ratios = [
+        error_of(fb.HierarchicalFM(), *split) / error_of(fb.Baseline(), *split)
+        for split in map(few_rows, range(20))
+    ]
+    assert np.mean(ratios) <= 1.005
+
+
+@pytest.mark.slow
+def test_one_rating_for_every_size_leaves_no_noise_and_no_warning():
+    train, test = fb.split_random(fb.read_ratings(INPUTS / "same-rating-each-size.csv"))
+    assert error_of(fb.HierarchicalFM(), train, test) < 0.3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("rank", "most"), [(1, 0.85), (2, 0.6), (10, 0.6)])
+def test_taste_is_found_in_a_few_hundred_ratings(rank, most):
+    splits = [fb.split_random(planted(25, 20, 0.7, seed=seed)) for seed in range(4)]
+    ratios = [
+        error_of(fb.GibbsFM(rank), *s) / error_of(fb.Baseline(), *s) for s in splits
+    ]
+    assert np.mean(ratios) < most
+
+
+@pytest.mark.slow
+def test_nearly_equal_weights_give_nearly_the_same_model():
+    train, test = fb.split_random(fb.load_movielens())
+    rows = train.sample(20_000, random_state=0)
+    weights = np.random.default_rng(0).uniform(0.99, 1.01, len(rows))
+    plain, weighted = (
+        fb.GibbsFM().fit(rows[IDS], rows["rating"], w) for w in (None, weights)
+    )
+    assert weighted.rank_ == 10
+    assert fb.rmse(plain.predict(test), weighted.predict(test)) < 0.03
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("spread", [0, 0.5])
+def test_rare_clicks_are_predicted_as_well_as_by_the_constant(spread):
+    def ratio(seed):
+        X, clicked, new, chance = rare_clicks(seed, spread)
+        guess = fb.GibbsFMClassifier().fit(X, clicked).predict_proba(new)[:, 1]
+        return log_loss(chance, guess) / log_loss(chance, clicked.mean())
+
+    assert np.mean([*map(ratio, range(3))]) <= 1.005
+
+
+def test_the_weights_grow_where_the_classes_nearly_separate():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 10))
+    y = X.sum(axis=1) + rng.normal(0, 0.1, 1000) > 0
+    guess = fb.GibbsFMClassifier().fit(X[:500], y[:500]).predict_proba(X[500:])
+    assert -np.log(guess[range(500), y[500:].astype(int)]).mean() < 0.05
+
+
+def test_classes_in_a_wrong_order_get_a_warning():
+    train, _ = fb.load_corner()
+    y = pd.cut(train["rating"], [0, 3, 4, 5], labels=["low", "medium", "high"])
+    model = fb.GibbsFMClassifier(2, 9).fit(train[IDS], y)
+    with pytest.warns(UserWarning, match=r"order \[(1, 2, 0|0, 2, 1)\]"):
+        VotingClassifier([("fm", model)], voting="soft").fit(train[IDS], y)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["full", "mostly-fives", "rare-ones", "anime"])
+def test_stars_in_their_own_order_get_none(name, other_ratings):
+    read = stored if name in SIMULATED else other_ratings
+    rows = fb.load_movielens() if name == "full" else read(name)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        fb.GibbsFMClassifier(2, 9).fit(rows[IDS], rows["rating"])
+    assert not caught
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["anime", "filmtrust", "lastfm-plays"])
+def test_the_factors_of_choices_keep_up_with_popularity(name, other_ratings):
+    def scores(seed):
+        train, test = fb.split_by_user(other_ratings(name)[IDS], random_state=seed)
+        lists = (
+            fb.recommend_all(fb.ImplicitFM().fit(train), train),
+            fb.most_popular(train),
+        )
+        return [fb.ranking_metrics(one, test)["ndcg"].mean() for one in lists]
+
+    ours, popular = np.mean([*map(scores, range(3))], axis=0)
+    assert ours >= (1.5 if name == "lastfm-plays" else 0.98) * popular

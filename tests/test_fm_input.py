@@ -118,17 +118,20 @@ def test_in_als_a_weight_is_that_many_copies_of_the_row(seed):
     rows, rng = TRAIN[::9], np.random.default_rng(seed)
     weights = rng.integers(4, size=len(rows))
     copies = rows.iloc[np.repeat(range(len(rows)), weights)]
-    weighted = QUICK["als"]().fit(rows[IDS], rows["rating"], weights)
-    repeated = QUICK["als"]().fit(copies[IDS], copies["rating"])
-    assert np.allclose(weighted.predict(TEST), repeated.predict(TEST), atol=2e-3)
+    encode = fb.Vectorizer(IDS).fit(copies).transform  # in a table, copies would merge
+    weighted = QUICK["als"]().fit(encode(rows), rows["rating"], weights)
+    repeated = QUICK["als"]().fit(encode(copies), copies["rating"])
+    asked = encode(TEST)
+    assert np.allclose(weighted.predict(asked), repeated.predict(asked), atol=2e-3)
 
 
 def test_in_the_sampler_a_weight_is_that_many_copies_of_the_row():
     weights = np.random.default_rng(0).integers(4, size=len(y))
     copies, model = TRAIN.iloc[np.repeat(range(len(y)), weights)], fb.GibbsFM(2, 800)
-    weighted = model.fit(TRAIN[IDS], y, weights).predict_draws(TEST)
+    encode = fb.Vectorizer(IDS).fit(copies).transform
+    weighted = model.fit(encode(TRAIN), y, weights).predict_draws(encode(TEST))
     noise = model.noise_sd_draws().mean()
-    repeated = model.fit(copies[IDS], copies["rating"]).predict_draws(TEST)
+    repeated = model.fit(encode(copies), copies["rating"]).predict_draws(encode(TEST))
     spread = repeated.std(axis=0).mean()
     assert fb.rmse(weighted.mean(axis=0), repeated.mean(axis=0)) < 0.2 * spread
     assert weighted.std(axis=0).mean() == pytest.approx(spread, rel=0.05)

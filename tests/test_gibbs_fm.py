@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
 from simulated import IDS, few_rows, planted
+from sklearn.feature_extraction import FeatureHasher
 
 import factorbook as fb
 from factorbook.models.solvers.chain import sweeps_to_keep
@@ -65,9 +66,11 @@ def test_a_mixtures_quantile_has_that_much_below_it(seed, chance, n_draws):
 
 
 def test_each_unknown_id_widens_the_interval():
-    rows = {"user": [100, "new", 100, "new"], "item": [100, 100, "new", "new"]}
+    known = TEST[IDS].astype(object)
+    rows = [known, known.assign(user="new"), known.assign(item="new")]
+    rows = pd.concat([*rows, known.assign(user="new", item="new")])
     low, high = MODEL.predict_interval(rows, 0.5)
-    known, new_user, new_item, both = high - low
+    known, new_user, new_item, both = (high - low).reshape(4, -1).mean(axis=1)
     assert (
         1.5 * known < min(new_user, new_item) and max(new_user, new_item) < 1.2 * both
     )
@@ -128,10 +131,12 @@ def test_the_fields_of_a_sparse_matrix_are_found_or_given():
         assert np.array_equal(
             model.posterior_.draws.theta, MODEL.posterior_.draws.theta
         )
-        assert np.array_equal(model.predict(rows), MODEL.predict(unseen))
+        # A matrix does not say which are the items, so they keep their prior's level.
+        moved = MODEL.sd_ * MODEL.posterior_.unknown_offsets[::-1]
+        assert np.allclose(model.predict(rows) + moved, MODEL.predict(unseen))
         # A matrix does not spell its unknown ids, so they get other draws.
         ends = model.predict_interval(rows), MODEL.predict_interval(unseen)
-        assert np.allclose(*ends, atol=0.3)
+        assert np.allclose(*ends, atol=0.2 * np.ptp(ends[0], axis=0))
 
 
 def test_bad_groups_are_named():
@@ -189,3 +194,48 @@ def test_default_draws_are_fit_for_spreads_and_tails_and_the_noise_has_settled(r
         assert ess.median() > 4 * 140, method
     noise = posterior["noise_sd"].to_numpy()
     assert abs(noise[:, :10].mean() - noise[:, 75:].mean()) < noise[:, 75:].std()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        fb.GibbsFM(2, 400),
+        fb.GibbsFMClassifier(2, 400),
+        fb.AlsFM(2, 1, 1),
+        fb.SgdFM(2, 1, 1),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_empty_columns_cost_nothing_and_change_nothing(model, tmp_path):
+    def spread_out(matrix):
+        entries = matrix.data, 10_007 * matrix.indices, matrix.indptr
+        return sparse.csr_array(entries, (matrix.shape[0], 2**20))
+
+    def answers(rows):
+        return getattr(model, "predict_proba", model.predict)(rows)
+
+    encode, stars = fb.Vectorizer(IDS).fit(X).transform, y.round()
+    strangers = encode(TEST.assign(item="new"))
+    model.fit(encode(X), stars)
+    wanted, for_strangers = answers(encode(TEST)), answers(strangers)
+    model.fit(spread_out(encode(X)), stars)
+    assert np.array_equal(answers(spread_out(encode(TEST))), wanted)
+
+    # An entry in a column that the fit never saw is an unknown id of its field.
+    n = len(TEST)
+    unseen = sparse.csr_array((np.ones(n), (range(n), [2**20 - 1] * n)), (n, 2**20))
+    if model.posterior_:
+        assert model.posterior_.draws.theta.shape[:2] == (350, 100)
+        fb.save(model, tmp_path / "model.npz")
+        model = fb.load(tmp_path / "model.npz")
+    assert np.allclose(
+        answers(spread_out(strangers) + unseen), for_strangers, atol=1e-4
+    )
+
+
+def test_a_hashed_chain_resumes_as_one_long_run():
+    rows = ([f"u{user}", f"i{item}"] for user, item in X.to_numpy())
+    hashed = FeatureHasher(input_type="string").transform(rows)
+    resumed = fb.GibbsFM(2, 20).fit(hashed, y).resume(hashed, y, 20)
+    whole = fb.GibbsFM(2, 40).fit(hashed, y)
+    assert np.array_equal(resumed.predict_draws(hashed), whole.predict_draws(hashed))

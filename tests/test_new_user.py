@@ -98,7 +98,6 @@ def test_their_list_leaves_out_what_they_rated():
         ({"rating": [3]}, r"lacks the columns \['item'\]"),
         ({"item": [100, 101], "rating": [3, None]}, "rating in row 1"),
         ({"item": [100, 101], "rating": [90, 900]}, "row 1 is 900"),
-        ({"item": [100, 100], "rating": [90, 90]}, "100 is rated twice"),
         ({"item": ["a", "b"], "rating": [90, 90]}, "not know 2 of these 2"),
         ({"item": [100, "Up", "Jaws"], "rating": [90] * 3}, "not know 2 of these 3"),
         ({"Alien": 5}, "ratings must have a list for each column"),

@@ -45,7 +45,8 @@ def recommend(capsys):
         assert main(["recommend", "mine.csv", "--user", user, *flags]) == 0
         out, err = capsys.readouterr()
         header, *lines = map(str.split, out.splitlines() or [""])
-        return pd.DataFrame(lines, columns=header), err
+        rows = [dict(zip(header, line, strict=False)) for line in lines]
+        return pd.DataFrame(rows, columns=header), err
 
     return recommend
 

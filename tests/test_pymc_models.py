@@ -1,3 +1,4 @@
+import arviz as az
 import numpy as np
 import pymc as pm
 import pytest
@@ -43,3 +44,15 @@ def test_other_pairs_can_be_put_in_to_predict(make):
     (rating,) = model.observed_RVs
     assert rating.shape.eval(mode="FAST_COMPILE").tolist() == [7]
     assert model.named_vars_to_dims["V"] == ("film", "factor")
+
+
+def test_z_adds_whichever_offsets_there_are_and_refuses_an_unknown_term():
+    def z_with(**more):
+        draws = {"U": np.ones((1, 1, 1, 3)), "V": np.ones((1, 1, 1, 3))} | more
+        trace = az.from_dict({"posterior": draws})
+        return pymc_models.z_draws(trace.posterior, np.array([0]), np.array([0])).item()
+
+    one = np.ones((1, 1, 1))
+    assert z_with(a=one, b=one, tau_0=one[0], sigma=one[0]) == 5
+    with pytest.raises(ValueError, match=r"would leave out \['c'\]"):
+        z_with(c=5 * one[0])

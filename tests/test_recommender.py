@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from simulated import club_labels, clubs
+from simulated import IDS, club_labels, clubs
 from sklearn.exceptions import NotFittedError
 
 import factorbook as fb
 
-KEPT = Path(__file__).with_name("saved") / "format_2"
+SAVED = Path(__file__).with_name("saved")
 CLICKS = clubs()
 RNG = np.random.default_rng(0)
 # Even items are the good ones.
@@ -140,10 +140,55 @@ def test_a_few_items_make_a_personal_list(name, history):
 
 
 @pytest.mark.parametrize("name", ["clicks", "counts"])
-def test_a_newcomers_count_of_zero_is_seen_but_not_chosen(name):
+def test_a_newcomers_count_of_zero_is_no_choice(name):
     found = fitted(name).recommend_for({"item": [0, 3, 1], "count": [0, 0, 9]}, n=99)
-    assert (found["item"][:4] % 3 == 1).all() and len(found) == 57
-    assert len(fitted(name).recommend_for({"item": [0], "count": [0]}, n=99)) == 59
+    assert (found["item"][:4] % 3 == 1).all() and len(found) == 59
+    assert len(fitted(name).recommend_for({"item": [0], "count": [0]}, n=99)) == 60
+
+
+def test_a_table_with_a_zero_for_every_other_pair_gives_the_same_lists():
+    plays = TABLES["counts"]
+    every = pd.MultiIndex.from_product([range(90), range(60)], names=IDS)
+    zeros = every.difference(plays.set_index(IDS).index).to_frame().assign(plays=0)
+    table = pd.concat([plays, zeros], ignore_index=True)
+    assert (
+        fb.Recommender().fit(table).recommend(3).equals(fitted("counts").recommend(3))
+    )
+    assert fb.most_popular(table).equals(fb.most_popular(plays))
+
+
+def test_an_unknown_item_need_not_be_excluded():
+    with pytest.warns(fb.UnknownIdWarning, match=r"exclude= names 1 .*999"):
+        found = fitted("clicks").recommend(5, exclude=[2, 999])
+    assert found.equals(fitted("clicks").recommend(5, exclude=[2]))
+
+
+def test_a_newcomers_unrated_item_is_a_seen_and_typical_choice():
+    club = fitted("ratings")
+    found = club.recommend_for({"item": [1, 4, 7, 1], "rating": [2, 5, None, None]}, 99)
+    rated = club.recommend_for({"item": [1, 4], "rating": [2, 5]}, 99)
+    both = found.merge(rated, on="item")
+    assert 7 not in set(found["item"]) and np.allclose(
+        both["rating_x"], both["rating_y"]
+    )
+    blank = club.recommend_for({"item": [1, 4], "rating": [None, np.nan]})
+    assert blank.equals(club.recommend_for([1, 4]))
+
+
+@pytest.mark.slow
+def test_a_known_users_history_gives_nearly_their_own_list():
+    rows = fb.load_corner()[0]
+    club = fb.Recommender().fit(rows)
+    shared = [
+        club.recommend(user)["item"].isin(club.recommend_for(own)["item"]).sum()
+        for user, own in rows.groupby("user")
+    ]
+    assert np.mean(shared) > 9.5
+
+
+def test_one_saved_in_format_2_is_for_the_session_that_it_was_tuned_for():
+    club = fb.load(SAVED / "format_2" / "Recommender_everything.npz")
+    assert club.horizon == club.horizon_ == "session"
 
 
 def test_a_newcomers_ratings_count():
@@ -194,7 +239,7 @@ def test_slips_are_warned_of():
         (lambda c: c.recommend(1, level=90), "level must be"),
         (lambda c: c.recommend(1, items=[]), "items= is empty"),
         (lambda c: c.recommend(1, items="Film 3"), "items= must be a list"),
-        (lambda c: c.recommend(1, exclude=["Film 3"]), r"exclude= names 1 .*'Film 3'"),
+        (lambda c: c.recommend(1, items=["Film 3"]), r"items= names 1 .*'Film 3'"),
         (lambda c: c.recommend_all([]), "users is empty"),
         (lambda c: c.recommend_for(["Film 3"]), "does not know 1 of these 1"),
         (lambda c: c.recommend_for(7), "call recommend"),
@@ -259,10 +304,14 @@ def test_no_array_may_be_missing_from_a_saved_one(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["clicks", "everything"])
-def test_every_release_opens_the_kept_files(name):
-    expected = json.loads((KEPT / "choices.json").read_text())
-    found = answers(fb.load(KEPT / f"Recommender_{name}.npz"))
+@pytest.mark.parametrize("folder", ["format_2", "format_3"])
+def test_every_release_opens_the_kept_files(name, folder):
+    kept_in = SAVED / folder
+    expected = json.loads((kept_in / "choices.json").read_text())
+    found = answers(fb.load(kept_in / f"Recommender_{name}.npz"))
     for table, kept in zip(found, expected[name], strict=True):
         pd.testing.assert_frame_equal(table, pd.DataFrame(kept), atol=1e-4)
-    scores = fb.load(KEPT / "ImplicitFM.npz").predict({"user": [0, 1], "item": [3, 3]})
+    scores = fb.load(kept_in / "ImplicitFM.npz").predict(
+        {"user": [0, 1], "item": [3, 3]}
+    )
     assert np.allclose(scores, expected["ImplicitFM"], atol=1e-5)

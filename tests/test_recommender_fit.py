@@ -65,7 +65,11 @@ small = st.integers(0, 3)
 @given(st.lists(st.tuples(small, small, small, small), min_size=1), st.booleans())
 def test_repeated_pairs_merge_and_later_choices_are_counted(rows, add_up):
     table = pd.DataFrame(rows, columns=[*IDS, "value", "time"])
-    found = one_row_a_pair(*table.to_numpy().T, add_up, np.random.default_rng(0))
+    latest, values, back = one_row_a_pair(
+        *table.to_numpy().T, add_up, np.random.default_rng(0)
+    )
+    found = *table[IDS].to_numpy()[latest].T, values, back
+    table = table[table["value"] > 0] if add_up else table
     groups = table.sort_values("time", kind="stable").groupby(IDS, as_index=False)
     pairs = groups.agg({"value": "sum" if add_up else "last", "time": "max"})
     assert sorted(zip(*found, strict=True)) == [
@@ -138,7 +142,8 @@ def test_times_tell_what_comes_next(as_dates):
     rows = pd.DataFrame({"user": user, "item": (user + step) % 60, "timestamp": times})
 
     def share_ahead(rows):
-        lists = fb.Recommender().fit(rows).recommend_all(n=2)
+        club = fb.Recommender(horizon="visit" if as_dates else "session").fit(rows)
+        lists = club.recommend_all(n=2)
         return ((lists["item"] - lists["user"]) % 60).between(12, 15).mean()
 
     assert share_ahead(rows.sample(frac=1, random_state=0)) > 0.95
@@ -246,15 +251,34 @@ def test_bad_tables_are_named_and_the_earlier_fit_stays(feedback, columns, messa
     assert club.recommend_all().equals(before)
 
 
-def test_the_ranks_shrink_to_fit_the_memory(monkeypatch):
-    def ranks_with(gigabytes):
-        for module in (sizes, fb.models.resources):
-            monkeypatch.setattr(module, "free_bytes", lambda: gigabytes * 1e9)
-        return sizes.ranks_for((10**6, 10**5), 10**7)
+def test_the_ranks_do_not_depend_on_the_memory(monkeypatch):
+    def ranks_with(gigabytes, max_rank=256):
+        monkeypatch.setattr(fb.models.resources, "free_bytes", lambda: gigabytes * 1e9)
+        return sizes.ranks_for((10**6, 10**5), 10**7, max_rank)
 
-    assert [ranks_with(gb) for gb in (64, 16, 6)] == [(256, 256), (64, 64), (16, 16)]
-    with pytest.raises(MemoryError, match=r"4\.4 GB"):
-        ranks_with(2)
+    assert ranks_with(64) == ranks_with(16) == (256, 256)
+    with pytest.raises(MemoryError, match="a max_rank below 256"):
+        ranks_with(6)
+    assert ranks_with(6, 32) == (32, 32)
+
+
+@pytest.mark.parametrize(
+    ("controller", "no_limit"), [("", "max"), ("memory", str(2**63 - 4096))]
+)
+def test_a_containers_limit_counts(controller, no_limit, tmp_path, monkeypatch):
+    resources = fb.models.resources
+    _, limit, use, cached = resources.GROUP_FILES[controller]
+    for folder, most in [(tmp_path, "9000"), (tmp_path / "job", no_limit)]:
+        folder.mkdir(exist_ok=True)
+        (folder / limit).write_text(f"{most}\n")
+        (folder / use).write_text("5000\n")
+        (folder / "memory.stat").write_text(f"anon 4700\n{cached} 300\n")
+    (tmp_path / "own").write_text(f"3:cpu:/other\n0:{controller}:/job/unseen\n")
+    monkeypatch.setattr(resources, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setitem(
+        resources.GROUP_FILES, controller, (tmp_path, limit, use, cached)
+    )
+    assert resources.free_bytes() == 4300
 
 
 @pytest.mark.slow

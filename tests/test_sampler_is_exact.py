@@ -16,7 +16,7 @@ from joint_distribution import (
 from scipy import sparse, stats
 
 import factorbook as fb
-from factorbook.models.solvers import gibbs, likelihood, ordered
+from factorbook.models.solvers import gibbs, likelihood, ordered, rescaling
 from factorbook.models.solvers.design import Design
 from factorbook.models.solvers.fm import fm_predict
 from factorbook.models.solvers.sweeper import Sweeper
@@ -166,7 +166,7 @@ def classifier_drift(design, n_classes, n_worlds=1500):
         part = ordered.OrderedLikelihood(rows.arrange(classes))
         part.trace = [first]
         with Sweeper(rows, RANK, 1) as sweeper:
-            sampler = gibbs.Sampler(sweeper, field, part, joint.ROOM)
+            sampler = rescaling.RescalingSampler(sweeper, field, part, joint.ROOM, 1)
             for _ in range(4):
                 draw = sampler.next_draw(draw, rng)
         before, after = (
@@ -198,6 +198,19 @@ def test_the_classifiers_test_fails_when_a_conditional_is_broken(part, monkeypat
     module = gibbs if hasattr(gibbs, part) else ordered
     monkeypatch.setattr(module, part, CLASSIFIER_FAULTS[part](getattr(module, part)))
     assert classifier_drift("overlapping", 4) > 5
+
+
+@pytest.mark.parametrize("part", ["log_chance", "slice_from_zero"])
+def test_the_classifiers_test_fails_when_a_rescaling_is_broken(part, monkeypatch):
+    right = getattr(rescaling, part)
+    faults = {
+        "log_chance": lambda *arguments: 0.0,
+        "slice_from_zero": spoil(
+            right, lambda f, *rest: (lambda x: f(x) + 2 * x, *rest)
+        ),
+    }
+    monkeypatch.setattr(rescaling, part, faults[part])
+    assert classifier_drift("pairs", 2) > 5
 
 
 def test_nuts_agrees():

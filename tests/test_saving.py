@@ -80,6 +80,44 @@ def test_ids_of_any_type_survive(users, path):
     assert np.array_equal(fb.load(path).predict(rows), model.predict(rows))
 
 
+DAYS = pd.date_range("2024-03-30", periods=3)
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        DAYS,
+        DAYS.tz_localize("Europe/Paris"),
+        DAYS.tz_localize("UTC"),
+        DAYS.date,
+        DAYS.to_pydatetime(),
+        DAYS.to_period("D"),
+        DAYS - DAYS[0],
+        pd.array(DAYS.date, "date32[pyarrow]"),
+        [uuid.UUID(int=n) for n in range(3)],
+    ],
+    ids=range(9),
+)
+def test_ids_come_back_equal(items, path):
+    rows = pd.DataFrame({"user": [1, 2, 2], "item": items, "rating": [1, 3, 5]})
+    about = pd.DataFrame({"size": [1, 2, 3]}, rows["item"])
+    fb.save(fb.Recommender().fit(rows, items=about), path)
+    lists = fb.load(path).recommend_all(keep_seen=True)
+    assert len(lists.merge(rows, on=IDS)) == 3
+    fb.save(fb.HierarchicalFM(items=about, n_iter=9).fit(rows, rows["rating"]), path)
+    assert fb.load(path).items.index.tolist() == about.index.tolist()
+
+
+def test_a_chain_that_counted_a_repeated_pair_can_be_resumed():
+    rows, model = (
+        pd.concat([ROWS, ROWS[:3]]),
+        fb.load(KEPT / "format_2" / "repeats.npz"),
+    )
+    expected = json.loads((KEPT / "format_2" / "repeats.json").read_text())
+    model.resume(rows[IDS], rows["rating"], 3)
+    assert np.allclose(model.predict(ASKED), expected, rtol=1e-3)
+
+
 def test_a_model_of_a_bare_matrix_survives(path):
     X = fb.Vectorizer(IDS).fit_transform(ROWS)
     model = fb.GibbsFM(2, 9, groups=np.repeat(["u", "i"], [8, 6])).fit(
@@ -148,7 +186,7 @@ def test_damage_is_reported_or_harmless(tmp_path_factory, where, cut, version):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 3, "model": {"hologram": 1}}, "newer factorbook, in format 3"),
+        ({"version": 9, "model": {"hologram": 1}}, "newer factorbook, in format 9"),
         ({"model": {"object": ["Popen", {}]}}, "not a model that factorbook saved"),
         ({"version": 2, "model": "Popen", "settings": {}}, "allow_pickle=False"),
         ({"model": {"array": "pickled"}}, "allow_pickle=False"),

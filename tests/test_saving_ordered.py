@@ -11,7 +11,7 @@ from simulated import IDS, planted
 import factorbook as fb
 
 # Written once, and never again: see docs/saving.md.
-KEPT = Path(__file__).with_name("saved") / "format_2"
+SAVED = Path(__file__).with_name("saved")
 ROWS = planted(12, 10, density=0.8).assign(
     rating=lambda t: t["rating"].round(),
     timestamp=lambda t: 1_700_000_000 + t["user"] * 9000 + t["item"] % 3 * 86_400,
@@ -39,7 +39,9 @@ def fit(name, model=None):
     if name == "Recommender":
         return (model or fb.Recommender()).fit(ROWS.drop(columns="truth"), USERS, ITEMS)
     y = ROWS["truth" if name.endswith("normal") else "rating"]
-    return (model or fb.HierarchicalFM(USERS, ITEMS, 2, 9)).fit(ROWS, y)
+    return (model or fb.HierarchicalFM(USERS, ITEMS, 2, 9)).fit(
+        ROWS[[*IDS, "timestamp"]], y
+    )
 
 
 def answers(model):
@@ -65,16 +67,19 @@ def test_a_loaded_model_answers_and_refits_as_the_saved_one(name, tmp_path):
 
 
 @every_model
-def test_every_release_opens_the_kept_files(name):
-    expected = json.loads((KEPT / "ordered.json").read_text())[name]
-    found = answers(fb.load(KEPT / f"ordered_{name}.npz"))
-    assert np.allclose(found, expected, rtol=1e-3, atol=1e-5)
+@pytest.mark.parametrize("folder", ["format_2", "format_3"])
+def test_every_release_opens_the_kept_files(name, folder, tmp_path):
+    expected = json.loads((SAVED / folder / "ordered.json").read_text())[name]
+    model = fb.load(SAVED / folder / f"ordered_{name}.npz")
+    fb.save(model, tmp_path / "model.npz")  # in today's format
+    for one in (model, fb.load(tmp_path / "model.npz")):
+        assert np.allclose(answers(one), expected, rtol=1e-3, atol=1e-5)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES[:2])
 def test_any_array_renamed_reshaped_or_spoiled_is_refused(name, tmp_path):
-    with np.load(KEPT / f"ordered_{name}.npz") as members:
+    with np.load(SAVED / "format_3" / f"ordered_{name}.npz") as members:
         whole = dict(members)
     for key, array in whole.items():
         changes = [{f"{key}2": array}, {key: array[None]}]

@@ -80,6 +80,7 @@ def not_applicable(estimator):
 
 # The checks predict for random numbers, which the models of pairs have never seen.
 @pytest.mark.filterwarnings("ignore::factorbook.UnknownIdWarning")
+@pytest.mark.filterwarnings("ignore:.* rows repeat a pair of 0 and 1")
 @parametrize_with_checks(
     ESTIMATORS, expected_failed_checks=not_applicable, xfail_strict=True
 )

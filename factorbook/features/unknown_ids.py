@@ -55,15 +55,6 @@ def warn_if_unknown(
             return
 
 
-def warn_if_misspelled(unknown: pd.Series, vocabulary: Vocabulary, name: str) -> None:
-    """Pass over unknown ids, unless one is a known id in another spelling."""
-    if len(unknown) and (alike := loosely(unknown).isin(loosely(vocabulary.ids))).any():
-        warn(
-            f"{name} has the id {unknown.tolist()[alike.argmax()]!r}, which the model "
-            f"spells in another way, like {vocabulary.ids[:1].tolist()[0]!r}."
-        )
-
-
 def _any_known(column: pd.Series, vocabulary: Vocabulary) -> bool:
     samples = (column[:IDS_TO_TRY], column)  # the first few nearly always settle it
     return any(vocabulary.positions(ids).max() >= 0 for ids in samples)

@@ -150,7 +150,7 @@ def z_draws(posterior: xr.DataTree, user: Positions, item: Positions) -> Floats:
     terms = {"mu": np.s_[..., None], "a": np.s_[..., user], "b": np.s_[..., item]}
     unused = [
         name
-        for name in map(str, posterior.data_vars)
+        for name in map(str, posterior)
         if name not in ("U", "V", "z", "r", *terms) and not SCALE.search(name)
     ]
     if unused:

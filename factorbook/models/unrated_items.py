@@ -21,7 +21,7 @@ def baseline_offsets(
     """Return `Baseline`'s μ and its users' offsets, or on many rows nearly those."""
     if len(r) > FEW_ROWS:
         return fit_offsets_and_penalty(user, item, r)
-    ratings = user, item, r, (user.max() + 1, item.max() + 1)
+    ratings = user, item, r, (int(user.max()) + 1, int(item.max()) + 1)
     penalty = choose_offset_penalty(*ratings, np.random.default_rng(0))
     return fit_offsets(*ratings, penalty)[:2]
 

@@ -17,7 +17,7 @@ from factorbook.state import Arrays, State, as_array, under
 
 # Ranking multiplies every item by every factor of every draw. The draws mostly repeat
 # each other, so it keeps only this many directions of them, side by side.
-DIRECTIONS, ITEMS_FOR_DIRECTIONS = 48, 2000
+DIRECTIONS, ITEMS_FOR_DIRECTIONS = 64, 2000
 
 
 class Raters(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from factorbook.arrays import Floats, Positions, Singles
-from factorbook.features.unknown_ids import warn_if_misspelled
+from factorbook.features.unknown_ids import warn
 from factorbook.features.vocabulary import Vocabulary, as_column
 from factorbook.models.resources import one_blas_thread
 from factorbook.recommending.choosing import Choosing, Settings, blend
@@ -44,16 +44,23 @@ class Ranker:
         raters = self.liking.known(users) if self.liking else None
         return Audience(*self.choosing.known(users), raters)
 
-    def positions(self, ids: Iterable[object], name: str) -> Positions:
-        """Find the items that an argument names, all of which must be known."""
-        column = _listed(ids, name)
+    def positions(
+        self, ids: Iterable[object], name: str, may_be_unknown: bool = False
+    ) -> Positions:
+        """Find the items that an argument names."""
+        if not pd.api.types.is_list_like(ids):
+            raise ValueError(f"{name} must be a list of ids, got {ids!r}.")
+        column = as_column(ids)
         positions = self.items.positions(column)
         if missing := column[positions < 0].tolist():
-            raise ValueError(
+            message = (
                 f"{name} names {len(missing):,} item(s) that the model does not know: "
                 f"{missing[:5]}. Its own ids are like {self.items.ids[:3].tolist()}."
             )
-        return positions
+            if not may_be_unknown:
+                raise ValueError(message)
+            warn(message)
+        return positions[positions >= 0]
 
     def barred(
         self, items: Iterable[object] | None, exclude: Iterable[object] | None
@@ -65,10 +72,7 @@ class Ranker:
             if is_barred.all():
                 raise ValueError("items= is empty, so there is nothing to recommend.")
         if exclude is not None:
-            column = _listed(exclude, "exclude=")
-            positions = self.items.positions(column)
-            is_barred[positions[positions >= 0]] = True
-            warn_if_misspelled(column[positions < 0], self.items, "exclude=")
+            is_barred[self.positions(exclude, "exclude=", may_be_unknown=True)] = True
         return is_barred
 
     @one_blas_thread()
@@ -140,9 +144,3 @@ class Ranker:
         return pd.DataFrame(
             columns | {"score": scores.astype(float)} | more, copy=False
         )
-
-
-def _listed(ids: Iterable[object], name: str) -> pd.Series:
-    if not pd.api.types.is_list_like(ids):
-        raise ValueError(f"{name} must be a list of ids, got {ids!r}.")
-    return as_column(ids)

@@ -239,7 +239,7 @@ class Recommender(Model):
         items : ids, or None
             The candidates. By default, the whole catalogue.
         exclude : ids, or None
-            Items to keep off the list. Any that the model does not know are skipped.
+            Items to keep off the list. Unknown ones get an `UnknownIdWarning`.
         keep_seen : bool
             Whether the user's own items may be listed.
         level : float

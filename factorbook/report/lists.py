@@ -20,6 +20,7 @@ class FileLists:
         """Return a list to show. It has a `because` unless it goes by popularity."""
         seen, titles = self.study.seen, self.study.titles
         seen = seen.loc[seen["user"] == user, "item"]
+        seen = seen[self.club.items_.positions(seen) >= 0]
         with warnings.catch_warnings(action="ignore", category=UnknownUserWarning):
             found = self.club.recommend(user, n, exclude=seen)
             if self.club.is_personal_:
