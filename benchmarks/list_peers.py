@@ -14,6 +14,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import factorbook as fb
+from factorbook.data.splits import split_visits
 
 IDS = ["user", "item"]
 type Scorer = Callable[[np.ndarray], np.ndarray]  # users' positions to their scores
@@ -94,6 +95,9 @@ def tasks(name: str) -> tuple[Task, Task]:
         return tuple(Task(*split, 0, 20, "recall") for split in splits)
     rows = _ratings(data)
     split = fb.split_latest if how == "latest" else fb.split_random
+    if how == "visit":
+        train, test = split_visits(rows)
+        return Task(*split_visits(train), 4), Task(train, test, 4)
     if how == "random":  # recency would only mislead
         rows = rows.drop(columns="timestamp")
     train, test = split(rows)

@@ -6,6 +6,7 @@ The peers' settings are chosen on validation rows. The test rows only report.
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ import factorbook as fb
 
 SETS = [
     "full, random", "100K, random", "full, latest", "100K, latest",
-    "filmtrust", "anime", "lastfm-plays",
+    "full, visit", "100K, visit", "filmtrust", "anime", "lastfm-plays",
 ]  # fmt: skip
 SEEDS, MARGIN = range(5), 0.01
 # Choices, users, items.
@@ -36,8 +37,10 @@ def cell(task: Task, each_seed: list[pd.DataFrame]) -> tuple[float, str]:
     return score, f"{score:.4f} ({share:.1%})"
 
 
-def our_lists(task: Task, seed: int) -> tuple[float, pd.DataFrame]:
-    seconds, club = timed(fb.Recommender(random_state=seed).fit, task.train)
+def our_lists(task: Task, seed: int, horizon="visit") -> tuple[float, pd.DataFrame]:
+    seconds, club = timed(
+        fb.Recommender(random_state=seed, horizon=horizon).fit, task.train
+    )
     return seconds, club.recommend_all(n=task.n)
 
 
@@ -50,7 +53,10 @@ def contest(name: str) -> dict[str, str]:
     task = tasks(name)[1]
     als, ease = tuned(implicit_als, name), tuned(plain_ease, name)
     print(name, "implicit:", als, "EASE:", ease, flush=True)
-    seconds, ours = zip(*(our_lists(task, seed) for seed in SEEDS), strict=True)
+    horizon = "session" if name.endswith("latest") else "visit"
+    seconds, ours = zip(
+        *(our_lists(task, seed, horizon) for seed in SEEDS), strict=True
+    )
     cells = {
         "most popular": cell(task, [fb.most_popular(task.train)]),
         "implicit": cell(
@@ -64,6 +70,20 @@ def contest(name: str) -> dict[str, str]:
     return {method: text for method, (_, text) in cells.items()} | {
         "over the better peer": f"{cells['`Recommender()`'][0] / better_peer - 1:+.1%}",
         "our fit, s": f"{np.median(seconds):.1f}",
+    }
+
+
+def use_of_times(name: str) -> dict[str, str]:
+    task = tasks(name)[1]
+    timeless = replace(task, train=task.train.drop(columns="timestamp"))
+    entrants = {
+        "the default": (task, "visit"),
+        "without the times": (timeless, "visit"),
+        '`horizon="session"`': (task, "session"),
+    }
+    return {
+        label: f"{cell(task, [our_lists(given, s, horizon)[1] for s in SEEDS])[0]:.4f}"
+        for label, (given, horizon) in entrants.items()
     }
 
 
@@ -181,6 +201,7 @@ def gowalla() -> pd.DataFrame:
 
 TABLES = {
     "lists": lambda: pd.DataFrame({name: contest(name) for name in SETS}).T,
+    "visits": lambda: pd.DataFrame({name: use_of_times(name) for name in SETS[4:6]}).T,
     "gowalla": gowalla,
     "choice race": lambda: pd.DataFrame(
         [row for name in [*SETS[:2], "gowalla"] for row in race(name)]

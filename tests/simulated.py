@@ -69,6 +69,12 @@ def rare_clicks(seed, spread, n=20_000):
     return X[:n], rng.random(n) < chance[:n], X[n:], chance[n:]
 
 
+def noise_choices(seed):
+    """400 choices by 40 users among 30 items, with no taste and no favourites."""
+    rng = np.random.default_rng(seed)
+    return {"user": rng.integers(40, size=400), "item": rng.integers(30, size=400)}
+
+
 def log_loss(chance, guess):
     return -np.mean(chance * np.log(guess) + (1 - chance) * np.log1p(-guess))
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from simulated import IDS, clubs
+from simulated import IDS, clubs, noise_choices
 
 import factorbook as fb
 from factorbook.data.splits import split_visits
@@ -78,12 +78,8 @@ def test_times_do_not_make_the_next_visits_lists_worse(name, request):
 
 @pytest.mark.slow
 def test_noise_is_seldom_taken_for_taste():
-    def is_personal(seed):
-        rng = np.random.default_rng(seed)
-        rows = {"user": rng.integers(40, size=400), "item": rng.integers(30, size=400)}
-        return fb.Recommender(n_threads=1).fit(rows).is_personal_
-
-    assert sum(map(is_personal, range(100))) <= 8
+    fits = (fb.Recommender(n_threads=1).fit(noise_choices(seed)) for seed in range(100))
+    assert sum(club.is_personal_ for club in fits) <= 8
 
 
 @pytest.mark.parametrize("setting", ["horizon", "max_rank", "draws_mb"])
