@@ -97,7 +97,8 @@ def tasks(name: str) -> tuple[Task, Task]:
     split = fb.split_latest if how == "latest" else fb.split_random
     if how == "visit":
         train, test = split_visits(rows)
-        return Task(*split_visits(train), 4), Task(train, test, 4)
+        # Too few return twice to tune on, so the peers tune on random rows.
+        return Task(*fb.split_random(train, 0.2, 1), 4), Task(train, test, 4)
     if how == "random":  # recency would only mislead
         rows = rows.drop(columns="timestamp")
     train, test = split(rows)

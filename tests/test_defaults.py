@@ -175,7 +175,7 @@ def test_an_fm_is_within_one_percent_of_the_baseline_on_sparse_real_ratings(FM):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["full", "anime", "filmtrust"])
-@pytest.mark.parametrize("Model", [fb.AlsFM, fb.GibbsFM, fb.HierarchicalFM])
+@pytest.mark.parametrize("Model", [fb.MaskedNMF, *FMS[1:], fb.HierarchicalFM])
 def test_unrated_items_are_predicted_as_well_as_by_the_baseline(
     Model, name, other_ratings
 ):

@@ -38,6 +38,8 @@ class AlsFM(PenalisedFM):
     Update: each column's (w_j, v_j) in turn moves to its best value, given the rest.
 
     An unknown id has no column, so it adds nothing and the rest is still used.
+    With ids alone and the default `weight_penalty`, w0 and the items' weights are then
+    shifted against each other, to put an unknown item at `Baseline`'s level.
 
     The fit runs on standardised ratings and on columns scaled to within ±1, so
     the settings mean the same on any scale. The attributes are in the original

@@ -65,7 +65,7 @@ class ImplicitFM(ScoringModel):
         "auto" switches off the factors that a random table of this size would have.
         A number gives the plain model, with s = 0.
     n_iter : int
-        The number of sweeps. With "auto", a third as many again follow the choice of s.
+        The number of sweeps. With "auto", the last half follow the choice of s.
     n_threads : int or None
         None uses every core.
     random_state : int, Generator or None
@@ -170,7 +170,8 @@ class ImplicitFM(ScoringModel):
         shrinkage, start, n_iter = 0.0, None, self.n_iter
         if self.penalty == "auto":
             kept, held = hold_out(C, rng)
-            start, n_iter = fit(kept, n_iter=n_iter), n_iter // 3 + 1
+            n_iter = n_iter // 2 or 1
+            start = fit(kept, n_iter=self.n_iter - n_iter or 1)
             shrinkage = choose_shrinkage(start[0].factors, start[1].factors, kept, held)
         of_users, of_items = fit(C, n_iter=n_iter, start=start)
         self.U_, self.V_ = (1 - shrinkage) * of_users.factors, of_items.factors

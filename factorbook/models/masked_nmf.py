@@ -12,6 +12,7 @@ from factorbook.models.resources import check_memory
 from factorbook.models.solvers.als import LEAST_PENALTY
 from factorbook.models.solvers.nmf import centre_for, fit_nmf, nmf_predict
 from factorbook.models.tuning import Setting, choose_penalty, make_folds
+from factorbook.models.unrated_items import baseline_offsets
 from factorbook.state import Arrays, State, attribute_arrays
 
 
@@ -26,6 +27,7 @@ class MaskedNMF(PairModel):
     Update: each entry in turn moves to its best non-negative value.
 
     An unknown id gets a row full of c, and the other id's factors are still used.
+    With the default penalty, an unknown item is then moved to `Baseline`'s level.
 
     Ratings must not be negative. The fit runs on ratings divided by their
     standard deviation, so the settings mean the same on any scale. The
@@ -113,15 +115,22 @@ class MaskedNMF(PairModel):
         self.item_factors_ = pd.DataFrame(np.sqrt(unit) * V, items.ids)
         self.unit_, self.sparsity_ = unit, self.sparsity
         self.centre_, self.penalty_ = centre_for(r.mean(), self.rank), penalty
+        self.unrated_offset_ = 0.0
+        if self.penalty == "auto":
+            mu, a = baseline_offsets(user, item, r)
+            at_centre = self.centre_ * np.sqrt(unit) * U.sum(axis=1)
+            self.unrated_offset_ = float(np.mean((mu + a - at_centre)[user]))
 
     def blocks(self) -> Blocks:
         def table(factors: pd.DataFrame) -> Floats:
             with_unknown = np.pad(
                 factors, [(0, 1), (0, 0)], constant_values=self.centre_
             )
-            return np.pad(with_unknown, [(0, 0), (1, 0)])  # every weight is 0
+            return np.pad(with_unknown, [(0, 0), (1, 0)])  # led by a weight of 0
 
-        return Blocks(0.0, table(self.user_factors_), table(self.item_factors_))
+        items = table(self.item_factors_)
+        items[-1, 0] = self.unrated_offset_
+        return Blocks(0.0, table(self.user_factors_), items)
 
     def user_prior(self) -> UserPrior:
         # λ (θ − c)² + α θ is λ (θ − c + α/2λ)² plus a constant.
@@ -141,6 +150,7 @@ class MaskedNMF(PairModel):
             "centre",
             "penalty",
             "sparsity",
+            "unrated_offset",
         )
         return super().get_state() | attribute_arrays(self, names)
 
@@ -157,6 +167,7 @@ class MaskedNMF(PairModel):
             float(state.amounts(name))
             for name in ("unit", "centre", "penalty", "sparsity")
         )
+        self.unrated_offset_ = float(state.floats("unrated_offset"))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

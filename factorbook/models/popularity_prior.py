@@ -14,8 +14,9 @@ from factorbook.arrays import Singles
 from factorbook.evaluation.gains import mean_gain
 from factorbook.evaluation.ranking import DEPTH, ndcg_of, top_positions
 
-SHRINKAGES = (0.99, 0.9, 0.75, 0.5, 0.0)  # with the first, the factors only break ties
-HELD_OUT, MOST_USERS, SHORTLIST, SCORES_AT_ONCE = 0.2, 1000, 300, 2**21
+SHRINKAGES = (0.999, 0.9, 0.75, 0.5, 0.0)  # with the first, factors only break ties
+HELD_OUT, LEAST_USERS, MOST_USERS = 0.2, 30, 1000
+SHORTLIST, SCORES_AT_ONCE = 300, 2**21
 
 
 def popularity(C: sparse.csr_array) -> Singles:
@@ -47,7 +48,7 @@ def choose_shrinkage(
 ) -> float:
     """Return the strongest shrinkage within one standard error of the best NDCG."""
     users, shares = np.flatnonzero(held.count_nonzero(1)), popularity(kept)
-    if not len(users):
+    if len(users) < LEAST_USERS:
         return SHRINKAGES[0]
     blocks, bonus = [], np.zeros_like(shares)
     bonus[top_positions(shares[None], SHORTLIST // 2)] = 100  # always on the shortlist

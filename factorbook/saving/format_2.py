@@ -30,6 +30,8 @@ def migrate(
     if issubclass(model_named(name), model_named("ImplicitFM")):
         added["item_offsets"] = np.zeros(len(arrays["V"]), np.float32)
         added["shrinkage"] = np.array(0.0)
+    if issubclass(model_named(name), model_named("MaskedNMF")):
+        added["unrated_offset"] = np.array(0.0)
     if "histories/back" in arrays:
         has_times = arrays["histories/back"].any()
         added["horizon"] = as_array("session" if has_times else "random")
