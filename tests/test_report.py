@@ -47,6 +47,19 @@ def report(tmp_path, monkeypatch):
     return report
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("step", "said"), [(20_000, "at random"), (None, "next visits")]
+)
+def test_the_page_says_which_lists_it_tested(step, said, report, one_fold):
+    rows = clubs().sample(frac=1, random_state=0)
+    place = rows.groupby("user").cumcount()
+    rows["timestamp"] = 10**9 + (step * place if step else 10**6 * (place // 4))
+    text = report(rows).text
+    assert f"{said}, " in text and "Personal lists beat" in text
+    assert ("a day or more later" in text) == (not step)
+
+
 def headlines(page):
     return [one.text for one in page.select(".verdict strong")]
 

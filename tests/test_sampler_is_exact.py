@@ -204,7 +204,7 @@ def test_the_classifiers_test_fails_when_a_conditional_is_broken(part, monkeypat
 def test_the_classifiers_test_fails_when_a_rescaling_is_broken(part, monkeypatch):
     right = getattr(rescaling, part)
     faults = {
-        "log_chance": lambda *arguments: 0.0,
+        "log_chance": lambda *arguments: 9 * right(*arguments),
         "slice_from_zero": spoil(
             right, lambda f, *rest: (lambda x: f(x) + 2 * x, *rest)
         ),

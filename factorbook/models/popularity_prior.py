@@ -15,7 +15,7 @@ from factorbook.evaluation.gains import mean_gain
 from factorbook.evaluation.ranking import DEPTH, ndcg_of, top_positions
 
 SHRINKAGES = (0.999, 0.9, 0.75, 0.5, 0.0)  # with the first, factors only break ties
-HELD_OUT, LEAST_USERS, MOST_USERS = 0.2, 30, 1000
+HELD_OUT, FEW_USERS, MOST_USERS = 0.2, 30, 1000
 SHORTLIST, SCORES_AT_ONCE = 300, 2**21
 
 
@@ -48,7 +48,7 @@ def choose_shrinkage(
 ) -> float:
     """Return the strongest shrinkage within one standard error of the best NDCG."""
     users, shares = np.flatnonzero(held.count_nonzero(1)), popularity(kept)
-    if len(users) < LEAST_USERS:
+    if not len(users):
         return SHRINKAGES[0]
     blocks, bonus = [], np.zeros_like(shares)
     bonus[top_positions(shares[None], SHORTLIST // 2)] = 100  # always on the shortlist
@@ -61,5 +61,7 @@ def choose_shrinkage(
         lists = (np.take_along_axis(hits, top_positions(m, DEPTH), 1) for m in mixed)
         blocks.append([ndcg_of(one, is_hit.sum(axis=1)) for one in lists])
     ndcg = np.concatenate(blocks, axis=1)
-    losses = (mean_gain(ndcg[ndcg.mean(axis=1).argmax()] - one) for one in ndcg)
+    losses = [mean_gain(ndcg[ndcg.mean(axis=1).argmax()] - one) for one in ndcg]
+    if len(users) < FEW_USERS and not losses[0].is_real:  # their error is a rough guess
+        return SHRINKAGES[0]
     return next(s for s, loss in zip(SHRINKAGES, losses, strict=True) if loss.is_slight)

@@ -103,13 +103,13 @@ class Trial:
             layers = [*signals, chance, self._is_hit(users)]
             blocks.append([np.take_along_axis(one, best, 1) for one in layers])
         *signals, chance, is_hit = np.concatenate(blocks, axis=1, dtype=np.float32)
-        lengths = shown.lengths[self.users]
+        lengths, n_hits = shown.lengths[self.users], self.n_hits
 
         def ndcg(mix: Settings) -> Floats:
             scores = blend(signals, mix, lengths, trainer.histories.has_times)
             scores *= liking_factor(scores, chance, mix.liking_power)
             return ndcg_of(
-                np.take_along_axis(is_hit, top_positions(scores, DEPTH), 1), self.n_hits
+                np.take_along_axis(is_hit, top_positions(scores, DEPTH), 1), n_hits
             )
 
         return ndcg

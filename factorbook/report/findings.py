@@ -144,10 +144,11 @@ def of_lists(study: Study, trial: ListTrial | None) -> Finding:
     did = (
         f"rated {study.least_liked:g} or more" if study.kind == "ratings" else "chosen"
     )
+    hidden = "people's next visits" if trial.by_time else "rows hidden at random"
     detail = (
-        f"In a test, {trial.ours:.1f} of every 100 personal suggestions were items "
-        f"that the person had really {did}. For the most popular items it was "
-        f"{trial.popular:.1f}."
+        f"In a test on {hidden}, {trial.ours:.1f} of every 100 personal suggestions "
+        f"were items that the person had really {did}. For the most popular items it "
+        f"was {trial.popular:.1f}."
     )
     if trial.has_won:
         headline = "Personal lists beat a list of what is popular."

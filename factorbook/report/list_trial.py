@@ -6,7 +6,7 @@ from itertools import islice
 
 import pandas as pd
 
-from factorbook.data.splits import split_visits
+from factorbook.data.splits import Split, split_visits
 from factorbook.evaluation.gains import mean_gain
 from factorbook.progress_bars import progress
 from factorbook.recommending.settling import LEAST_RETURNING
@@ -35,16 +35,23 @@ class ListTrial:
 
 
 def try_lists(study: Study) -> ListTrial | None:
-    """Refit on part of the rows, and list for the rest. Return None if too few."""
-    rows, splits = study.rows, list(study.folds())
-    by_time = False
-    if splits and "timestamp" in rows and rows["timestamp"].notna().all():
+    """Test on later visits or, if those cannot tell, on random folds. Return None if
+    there are too few rows for either."""
+    rows, on_visits = study.rows, None
+    if "timestamp" in rows and rows["timestamp"].notna().all():
         earlier, later = split_visits(rows)
-        by_time = later["user"][study.is_liked(later)].nunique() >= LEAST_RETURNING
-        splits = [(earlier, later)] if by_time else splits
-    if not by_time:  # a random fold's times would tell of the rows that it hides
-        kept = rows.columns.drop("timestamp", errors="ignore")
-        splits = [(train[kept], test) for train, test in splits]
+        if later["user"][study.is_liked(later)].nunique() >= LEAST_RETURNING:
+            on_visits = _trial(study, [(earlier, later)], by_time=True)
+    if on_visits and not on_visits.low <= 0 <= on_visits.high:
+        return on_visits
+    # A random fold's times would tell of the rows that it hides.
+    kept = rows.columns.drop("timestamp", errors="ignore")
+    folds = [(train[kept], test) for train, test in study.folds()]
+    return _trial(study, folds, by_time=False)
+
+
+def _trial(study: Study, splits: list[Split], by_time: bool) -> ListTrial | None:
+    """Refit on part of the rows, and list for the rest."""
     found: list[tuple[str, float, float]] = []
     for train, test in progress(splits, "testing the lists"):
         found += _hits(study, train, test[study.is_liked(test)])
