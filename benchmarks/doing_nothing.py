@@ -66,7 +66,11 @@ def list_scores(name: str, seed: int) -> list[float]:
 
 
 def sparse_choices() -> pd.DataFrame:
-    rows = {name: over_seeds(list_scores, name, n=10).mean(axis=0) for name in CHOICES}
+    # A split of the two small sets has only a hit or two.
+    n_splits = dict.fromkeys(CHOICES, 10) | {"book-crossing": 200, "magazines": 200}
+    rows = {
+        name: over_seeds(list_scores, name, n=n).mean(0) for name, n in n_splits.items()
+    }
     table = pd.DataFrame(rows, ["most popular", "`ImplicitFM()`"]).T
     ratios = (table.iloc[:, 1] / table.iloc[:, 0]).map("{:.2f}".format)
     return table.map("{:.4f}".format).assign(ratio=ratios)

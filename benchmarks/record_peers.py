@@ -10,7 +10,8 @@ from scipy import sparse
 
 import factorbook as fb
 from factorbook.features.population import Population, partners_of
-from factorbook.features.stretches import seconds_in, stretch_keys
+from factorbook.features.stretches import stretch_keys
+from factorbook.features.times import seconds_in
 
 SWEEPS, WARM_UP = 200, 20
 
