@@ -74,7 +74,7 @@ class ImplicitFM(ScoringModel):
     ----------
     users_, items_ : Vocabulary
     U_, V_ : arrays, with a row of factors for each of those ids
-        U_ is already multiplied by 1 − s.
+        `U_` is already multiplied by 1 − s.
     item_offsets_ : array
         Each item's s p_j.
     penalty_, shrinkage_ : float
