@@ -60,6 +60,8 @@ def list_scores(name: str, seed: int) -> list[float]:
     split = fb.split_random if name == "magazines" else fb.split_by_user
     train, test = split(load(name)[IDS], random_state=seed)
     test = test[test["user"].isin(train["user"].unique()[:5000])]
+    if test.empty:
+        return [np.nan, np.nan]
     users, model = test["user"].unique(), fb.ImplicitFM(random_state=seed).fit(train)
     lists = fb.most_popular(train, users), fb.recommend_all(model, train, users)
     return [fb.ranking_metrics(one, test)["ndcg"].mean() for one in lists]
@@ -69,7 +71,8 @@ def sparse_choices() -> pd.DataFrame:
     # A split of the two small sets has only a hit or two.
     n_splits = dict.fromkeys(CHOICES, 10) | {"book-crossing": 200, "magazines": 200}
     rows = {
-        name: over_seeds(list_scores, name, n=n).mean(0) for name, n in n_splits.items()
+        name: np.nanmean(over_seeds(list_scores, name, n=n), axis=0)
+        for name, n in n_splits.items()
     }
     table = pd.DataFrame(rows, ["most popular", "`ImplicitFM()`"]).T
     ratios = (table.iloc[:, 1] / table.iloc[:, 0]).map("{:.2f}".format)
