@@ -95,6 +95,7 @@ def test_a_move_takes_each_deviation_to_rho_times_itself_plus_noise(
 
 @both_models
 @pytest.mark.parametrize("features", [fb.Vectorizer(IDS), SIDE], ids=["ids", "side"])
+@pytest.mark.slow
 def test_any_number_of_threads_gives_the_same_model(quick, features, monkeypatch):
     def predictions(n_threads):
         model = quick(features=features, n_threads=n_threads)

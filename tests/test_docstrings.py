@@ -67,6 +67,7 @@ def test_a_model_names_its_paper_and_any_paper_is_in_the_bibliography(name):
 
 
 @every_name
+@pytest.mark.slow
 def test_the_example_runs(name, tmp_path, monkeypatch, request):
     if name.endswith("100k"):
         request.getfixturevalue("ua")

@@ -186,6 +186,7 @@ def test_a_bad_setting_is_named(Model, bad):
             Model(**{name: bad}).fit(X, y)
 
 
+@pytest.mark.slow
 def test_grid_search_picks_the_better_setting(Model):
     penalties = [name for name in Model().get_params() if name.endswith("penalty")]
     name, worse, better = (penalties[0], 1e6, 1) if penalties else ("rank", 0, 10)

@@ -52,6 +52,7 @@ def recommend(capsys):
 
 
 @pytest.mark.parametrize("kind", FILES)
+@pytest.mark.slow
 def test_the_command_prints_the_recommenders_list_and_reasons(kind, recommend):
     printed, said = recommend(FILES[kind], "-n", "3")
     club = fb.Recommender().fit(fb.read_ratings("mine.csv"))
@@ -112,6 +113,7 @@ LABELS = FILMS["club"].map({0: "indie", 1: "major"})
     ],
     ids=range(3),
 )
+@pytest.mark.slow
 def test_the_command_and_the_call_take_the_same_title_and_attributes(films, recommend):
     films.to_csv("films.csv", index=False)
     printed, _ = recommend(CLICKS[["user", "item"]], "-n", "5", "--items", "films.csv")

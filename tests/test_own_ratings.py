@@ -39,6 +39,7 @@ def test_no_rating_on_the_scale_is_suspected(name):
     assert fb.plausible_range(6 - ratings.clip(1, 5))[1] >= 5
 
 
+@pytest.mark.slow
 def test_items_with_rare_ones_keep_their_low_scores(capsys):
     path, rows = INPUTS / "rare-ones.csv", stored("rare-ones")
     assert main(["recommend", str(path), "--user", "5", "-n", "999"]) == 0

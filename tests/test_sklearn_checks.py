@@ -84,5 +84,6 @@ def not_applicable(estimator):
 @parametrize_with_checks(
     ESTIMATORS, expected_failed_checks=not_applicable, xfail_strict=True
 )
+@pytest.mark.slow
 def test_sklearn_check(estimator, check):
     check(estimator)
