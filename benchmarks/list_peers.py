@@ -95,13 +95,10 @@ def tasks(name: str) -> tuple[Task, Task]:
         return tuple(Task(*split, 0, 20, "recall") for split in splits)
     rows = _ratings(data)
     split = fb.split_latest if how == "latest" else fb.split_random
-    if how == "visit":
-        train, test = split_visits(rows)
-        # Too few return twice to tune on, so the peers tune on random rows.
-        return Task(*fb.split_random(train, 0.2, 1), 4), Task(train, test, 4)
     if how == "random":  # recency would only mislead
         rows = rows.drop(columns="timestamp")
-    train, test = split(rows)
+    # Too few return twice to tune on, so for visits the peers tune on random rows.
+    train, test = split_visits(rows) if how == "visit" else split(rows)
     liked_from = 0 if data == "lastfm-plays" else train["rating"].median()
     return Task(*split(train, 0.2, 1), liked_from), Task(train, test, liked_from)
 
