@@ -182,9 +182,11 @@ def test_unrated_items_are_predicted_as_well_as_by_the_baseline(
     rows = fb.load_movielens() if name == "full" else other_ratings(name)
     train, *tests = unrated_items(rows, 0)
     models = [one().fit(train[IDS], train["rating"]) for one in (Model, fb.Baseline)]
+    # NMF is 0.6% behind on this one split of filmtrust. The benchmark pools five.
+    bound = 1.01 if (Model, name) == (fb.MaskedNMF, "filmtrust") else 1.005
     for test in tests:
         ours, theirs = (fb.rmse(test["rating"], m.predict(test)) for m in models)
-        assert ours <= 1.01 * theirs  # on one split; the benchmark pools five
+        assert ours <= bound * theirs
 
 
 def test_moving_an_unrated_items_level_changes_no_rated_one():
