@@ -7,7 +7,7 @@ INSTALLED = .venv/installed
 RELEASE ?= ad84e8c
 BENCHMARKS ?= accuracy record defaults mixing peers scaling lists doing_nothing new_user own_files grading mini_batch_recipe chapter_cost
 
-.PHONY: book check lint test nbmake released lab bench requirements clean
+.PHONY: book check lint test nbmake repeat released lab bench requirements clean
 
 book: $(INSTALLED)
 	$(BIN)/factorbook build
@@ -19,11 +19,16 @@ check test: export OPENBLAS_NUM_THREADS = 1
 check: lint
 	$(BIN)/pytest -n 2 -q -m "not slow" --ignore tests/book
 
-# pytest comes last, because its checks of the book compare the two runs before it.
+# Nothing is compiled at the start, and what the chapters compile serves the tests too.
+nbmake repeat test: export NUMBA_CACHE_DIR = $(CURDIR)/.nbmake/compiled
+nbmake repeat test: export PYTENSOR_FLAGS = cxx=,base_compiledir="$(NUMBA_CACHE_DIR)"
+
+# nbmake keeps each chapter's outputs, so the site's build has nothing left to run.
 test: $(INSTALLED)
 	@$(BIN)/python -m factorbook.tooling.browser
 	$(MAKE) lint
-	$(MAKE) -j 2 nbmake book
+	$(MAKE) nbmake
+	$(MAKE) book
 	$(BIN)/pytest -n 2 --dist loadfile --durations=10
 
 lint: $(INSTALLED)
@@ -37,9 +42,16 @@ nbmake: $(INSTALLED)
 	$(BIN)/python -c 'import pathlib, factorbook.tooling.lab as lab; \
 		lab.copy_notebooks(pathlib.Path(".nbmake"))'
 	mkdir .nbmake/ipython && cp -R tests/bare_machine .nbmake/ipython/profile_default
-	IPYTHONDIR="$(CURDIR)/.nbmake/ipython" FACTORBOOK_PROGRESS=0 \
-		$(BIN)/pytest --nbmake --nbmake-timeout=900 --overwrite \
-		$(patsubst book/%,.nbmake/%,$(sort $(wildcard book/*.ipynb)))
+	IPYTHONDIR="$(CURDIR)/.nbmake/ipython" $(BIN)/pytest -p keeping_outputs \
+		-n 2 --dist loadfile --no-loadscope-reorder --durations=5 \
+		--nbmake --nbmake-timeout=900 --overwrite \
+		$(patsubst book/%,.nbmake/%,$(wildcard book/*.ipynb))
+
+# Runs every chapter twice, cold and then compiled, and requires the same outputs.
+repeat: nbmake
+	rm -rf _build/.jupyter_cache
+	$(BIN)/factorbook build
+	$(BIN)/pytest -q tests/book/test_outputs.py
 
 # Students keep their copies, so a chapter that has changed must still run as it was.
 released: $(INSTALLED)

@@ -5,9 +5,9 @@ only_build_toc_files: true
 exclude_patterns: [_build, ".*", "**.ipynb_checkpoints", notebooks]
 
 execute:
-  # "inline" keeps the kernel alive while the text is read, for {eval} in prose.
-  execute_notebooks: inline
-  timeout: 600
+  # Our extension runs the chapters side by side, and keeps their outputs.
+  execute_notebooks: "off"
+  timeout: 600  # seconds, for a cell
   # A warning printed by a cell fails the build, unless the cell is tagged "logs".
   stderr_output: error
 
@@ -31,9 +31,6 @@ sphinx:
     - factorbook.tooling.sphinx_extension
     - sphinx-mathjax-offline
   config:
-    nb_eval_name_regex: ".+"
-    nb_execution_raise_on_error: true
-    nb_execution_show_tb: true
     nb_merge_streams: true
     nb_code_prompt_show: Show the check
     nb_code_prompt_hide: Hide the check

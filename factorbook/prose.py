@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 GAP = "[…]"
+VALUES = "factorbook_values"
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +39,10 @@ class Prose:
 
     def _repr_markdown_(self) -> str:
         return self._filled([as_plain_markdown(str(value)) for value in self.values])
+
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict, dict]:
+        """Put the values in the output's metadata, from which the site takes them."""
+        return {}, {VALUES: [str(value) for value in self.values]}
 
     def _filled(self, words: list[str]) -> str:
         pieces = self.text.strip().split(GAP)

@@ -59,7 +59,8 @@ def longest_prefix(name, among):
 def our_imports(module):
     names = [f"{name}.__init__" for name in imports_in(MODULES[module])]
     ours = [n.removeprefix("factorbook.") for n in names if n.startswith("factorbook.")]
-    return {longest_prefix(name, MODULES) or name for name in ours}
+    # The root imports nothing until a name is used, so it is in no layer or cycle.
+    return {longest_prefix(name, MODULES) or name for name in ours} - {"__init__"}
 
 
 def test_imports_run_one_way():
@@ -71,13 +72,20 @@ def test_imports_run_one_way():
             assert other <= own and not name.startswith(barred), (module, name)
 
 
+def test_no_module_but_the_registry_goes_through_the_public_names():
+    root = r"^\s*(import factorbook$|from factorbook import)"
+    users = [name for name in MODULES if re.search(root, MODULES[name], re.MULTILINE)]
+    assert users == ["models.base"]
+
+
 def test_no_imports_form_a_cycle():
     graph = {module: our_imports(module) for module in MODULES}
     assert set(TopologicalSorter(graph).static_order()) >= set(MODULES)
 
 
 def test_lists_and_saving_know_no_model_by_its_class():
-    ours = [m for m in RatingModel.registry.values() if m.__name__ in fb.__all__]
+    public = [getattr(fb, name) for name in fb.__all__]
+    ours = [model for model in RatingModel.registry.values() if model in public]
     ours.remove(fb.Recommender)
     homes = {kind.__module__ for model in ours for kind in model.__mro__}
     concrete = {name.removeprefix("factorbook.") for name in homes} - {"models.base"}
@@ -121,11 +129,30 @@ def test_it_works_where_nothing_compiled_can_be_kept(tmp_path):
     assert out.split() == [str(tmp_path / "factorbook/__init__.py"), "2.0", "4.0"]
 
 
-def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, factorbook; print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("use", "absent"),
+    [
+        ("", "numpy"),
+        (
+            "from factorbook.tooling.cli import _parser; _parser().format_help()",
+            "numpy",
+        ),
+        ("fb.check, fb.expect, fb.forbid, fb.Prose", "pandas scipy numba"),
+        ("fb.load_movielens", "numba"),
+        ("from factorbook import *", "pymc sphinx matplotlib altair"),
+    ],
+)
+def test_only_what_is_used_is_loaded(use, absent):
+    code = f"import sys, factorbook as fb\n{use}\nprint(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "factorbook" in loaded
-    assert not {"pymc", "sphinx", "matplotlib", "altair"} & set(loaded)
+    assert "factorbook" in loaded and not set(absent.split()) & set(loaded)
+
+
+def test_every_public_name_can_be_completed_and_found():
+    assert "GibbsFM" in fb.__all__ and set(fb.__all__) <= set(dir(fb))
+    assert [getattr(fb, name).__name__ for name in fb.__all__] == fb.__all__
+    with pytest.raises(AttributeError, match="GibbsMF"):
+        _ = fb.GibbsMF
 
 
 def test_the_pins_fit_the_ranges():

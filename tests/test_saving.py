@@ -300,3 +300,11 @@ def test_a_weighted_chain_of_a_dense_table_survives_and_resumes(path):
     assert np.array_equal(
         resumed.predict(X[[*"cba"]]), fb.GibbsFM(2, 50).fit(X, y, weights).predict(X)
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["format_1/GibbsFM", "format_3/Recommender"])
+def test_a_file_opens_in_a_process_that_has_named_no_model(name):
+    code = "import sys, factorbook as fb; print(type(fb.load(sys.argv[1])).__name__)"
+    said = subprocess.check_output([sys.executable, "-c", code, KEPT / f"{name}.npz"])
+    assert said.decode().strip() == Path(name).name

@@ -49,50 +49,67 @@ def links_in(page):
     return set(re.findall(r'href="(https?://[^"]+)', page))
 
 
-def test_a_change_to_the_package_or_the_data_reruns_the_page(checkout):
-    write_page(
-        checkout,
-        "from pathlib import Path\n"
-        "value = [Path(p).read_text() for p in ['../data/x', '../factorbook/x.py']];",
-        "It is {eval}`'-'.join(value)`.",
+BY_US, BY_JUPYTER_BOOK = [FACTORBOOK, "build"], [JUPYTER_BOOK, "build", "."]
+
+
+def test_a_page_is_never_stale_and_runs_only_when_it_could_be(
+    checkout, tmp_path_factory
+):
+    """test_stored_outputs.py tries each way of going stale. Here the page must follow."""
+    runs = tmp_path_factory.mktemp("count") / "runs"
+    code = (
+        f"print(file=open({str(runs)!r}, 'a'), flush=True)\n"
+        "from factorbook.x import word\n"
+        "value = [open('../data/x').read(), word, '*<b>`'];"
     )
-    for data, code, command in [
-        ("old", "old", [FACTORBOOK, "build"]),
-        ("new", "old", [FACTORBOOK, "build"]),
-        ("new", "old", [JUPYTER_BOOK, "build", "."]),
-        ("new", "new", [JUPYTER_BOOK, "build", "."]),
-    ]:
-        (checkout / "data/x").write_text(data)
-        (checkout / "factorbook/x.py").write_text(code)
+    write_page(checkout, code, "It is {eval}`'-'.join(value)`.")
+    (checkout / "data/x").write_text("old")
+    (checkout / "factorbook/x.py").write_text("word = 'old'")
+
+    def build(command):
         page = built_page(checkout, *command)
-        assert f">{data}-{code}<" in page
         assert not links_in(page), "the repository's buttons wait for its address"
+        text = BeautifulSoup(page, "html.parser").select_one("article > * > p").text
+        return text, len(runs.read_text())
+
+    assert build(BY_US) == ("It is old-old-*<b>`.", 1)
+
+    write_page(checkout, code, "So it was {eval}`'-'.join(value)`.")
+    for name in ("tooling/cli.py", "tooling/outputs/running.py", "report/page.py"):
+        with (checkout / "factorbook" / name).open("a") as module:
+            module.write("EDITED = True\n")
+    assert build(BY_JUPYTER_BOOK) == ("So it was old-old-*<b>`.", 1)
+
+    # Only the outputs change here, and nothing that Sphinx itself looks at.
+    (checkout / "data/x").write_text("new")
+    assert build(BY_JUPYTER_BOOK) == ("So it was new-old-*<b>`.", 2)
+
+    (checkout / "factorbook/x.py").write_text("word = 'newer'")
+    assert build(BY_US) == ("So it was new-newer-*<b>`.", 3)
 
 
-BOTH_ROUTES = [[JUPYTER_BOOK, "build", "."], [FACTORBOOK, "build"]]
-
-
-# Every fault is tried. One that Sphinx meets while reading, and the one that it meets
-# while writing, are tried again by the other route, since a failure must not be cached.
+# A failure must not be cached, so each fault is tried again by the other route.
 @pytest.mark.parametrize(
-    ("code", "text", "cause", "commands"),
+    ("code", "text", "cause"),
     [
-        ("assert 1 > 2, 'claim is false'", "", "claim is false", BOTH_ROUTES),
-        ("1", "[a link](nowhere.md)", "nowhere", BOTH_ROUTES),
-        (
-            "import warnings; warnings.warn('oh')",
-            "",
-            "stderr was found",
-            BOTH_ROUTES[:1],
-        ),
-        ("1", "{eval}`undefined_name`", "undefined_name", BOTH_ROUTES[1:]),
+        ("assert 1 > 2, 'claim is false'", "", "claim is false"),
+        ("1", "[a link](nowhere.md)", "nowhere"),
     ],
 )
-def test_a_fault_fails_the_build_every_time(checkout, code, text, cause, commands):
+def test_a_fault_fails_the_build_every_time(checkout, code, text, cause):
     write_page(checkout, code, text)
-    for command in commands:
+    for command in (BY_JUPYTER_BOOK, BY_US):
         result = run(checkout, *command)
         assert result.returncode != 0 and cause in result.stderr
+
+
+def test_a_notebook_that_is_saved_while_it_runs_gets_no_old_outputs(checkout):
+    edit = "p.write_text(p.read_text().replace('x' + ' = 1', 'x = 2'))"
+    write_page(
+        checkout, f"import pathlib; p = pathlib.Path('page.ipynb'); {edit}; x = 1"
+    )
+    result = run(checkout, *BY_US)
+    assert result.returncode == 1 and "changed during the build" in result.stderr
 
 
 def test_an_address_gives_buttons_and_a_title_stays_text_in_a_chart(checkout):
@@ -135,7 +152,10 @@ def test_the_wheel_carries_the_book_and_its_data(tmp_path):
             zipfile.ZipFile(io.BytesIO(wheel())).namelist()
         )
     shipped = tmp_path / "site/factorbook/_shipped"
-    code = "import factorbook as fb; print(fb.locations.ROOT, len(fb.load_movielens()))"
+    code = (
+        "import factorbook as fb, factorbook.locations as at\n"
+        "print(at.ROOT, len(fb.load_movielens()))"
+    )
     assert run(tmp_path / "site", code).stdout.strip() == f"{shipped.resolve()} 100004"
 
     # One real page is enough to show that the installed copy builds.

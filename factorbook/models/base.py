@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 
+import factorbook
 from factorbook.arrays import Floats
 from factorbook.features.roles import Roles
 from factorbook.features.tables import Table, inputs_state, restore_inputs
@@ -50,7 +51,9 @@ class Model(BaseEstimator, ABC):
 
 
 def model_named(name: str) -> type[Model]:
-    """A file can name only a model that is already defined, so nothing in it runs."""
+    """A file can name only our models and those already defined, so it runs nothing."""
+    if name in factorbook.__all__:
+        getattr(factorbook, name)  # loads its module, and so registers it
     kind = Model.registry.get(name)
     if kind is None or inspect.isabstract(kind):
         raise ValueError(f"it needs the model {name}, which is not defined here")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from factorbook.arrays import Positions
 from factorbook.checks import check_amount, check_count, check_level
 from factorbook.features.attributes import (
     roster,
@@ -31,7 +32,7 @@ from factorbook.recommending.liking import Liking, by_position
 from factorbook.recommending.lists import UnknownUserWarning, distinct
 from factorbook.recommending.newcomers import About, History, newcomer
 from factorbook.recommending.ranker import Audience, Ranker
-from factorbook.recommending.settling import HELD_OUT, settle
+from factorbook.recommending.settling import HELD_OUT, HeldOutLists, settle
 from factorbook.recommending.sizes import liking_model, ranks_for
 from factorbook.state import Arrays, State, as_array, under
 
@@ -119,7 +120,6 @@ class Recommender(Model):
         self.max_rank = max_rank
         self.draws_mb = draws_mb
 
-    @one_blas_thread()
     def fit(
         self,
         ratings: Table,
@@ -143,6 +143,14 @@ class Recommender(Model):
         -------
         This recommender.
         """
+        self.fit_with_trials(ratings, users, items)
+        return self
+
+    @one_blas_thread()
+    def fit_with_trials(
+        self, ratings: Table, users: pd.DataFrame | None, items: pd.DataFrame | None
+    ) -> list[tuple[Positions, HeldOutLists]]:
+        """Fit. Return each trial's lists, after the table's rows that it held out."""
         if self.horizon not in ("visit", "session"):
             raise ValueError(
                 f'horizon must be "visit" or "session", got {self.horizon!r}.'
@@ -190,7 +198,9 @@ class Recommender(Model):
 
         trainer = Trainer(histories, (people.Z, things.Z), ranks, seed, n_threads)
         is_hit = values >= scale.typical if kind == "ratings" else values > 0
-        settings, horizon, figures = settle(trainer, is_hit, is_later_visit, fit_liking)
+        settings, horizon, figures, trials = settle(
+            trainer, is_hit, is_later_visit, fit_liking
+        )
         if horizon == "random":
             histories = histories.timeless()
         choosing = Choosing(
@@ -201,7 +211,7 @@ class Recommender(Model):
         self._ranker = Ranker(things.ids, titles, settings, choosing, liking)
         self._scale, self._user_features = scale, people.features
         self.users_, self.horizon_, self.held_out_ndcg_ = people.ids, horizon, figures
-        return self
+        return [(latest[trial.is_held], trial) for trial in trials]
 
     @property
     def feedback_(self) -> str:

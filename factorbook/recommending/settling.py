@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorbook.arrays import Floats
+from factorbook.arrays import Floats, Positions
 from factorbook.evaluation.gains import mean_gain, scores_after_tuning
+from factorbook.evaluation.ranking import DEPTH
 from factorbook.recommending.choosing import ALL_BUT_TIES, Settings, Trainer
 from factorbook.recommending.histories import Histories
 from factorbook.recommending.trials import LikingFitter, Trial
@@ -38,22 +39,43 @@ FOR_A_VISIT = {
 
 type Part = Callable[[Trial, Settings], Floats]
 type Judge = Callable[[Settings], Floats]  # gives an NDCG for each user
+type Tune = Callable[[np.ndarray | slice], Settings]  # on some of the users
+
+
+class HeldOutLists(NamedTuple):
+    """One trial's lists, by (user, place), each with settings that others chose."""
+
+    horizon: str
+    is_held: np.ndarray
+    users: Positions
+    items: Positions
 
 
 class Tuned(NamedTuple):
-    """The settings, what was held out for them, and the NDCG that it showed."""
+    """The settings, what was held out for them, and the NDCG and the lists there."""
 
     settings: Settings
     horizon: str
     ndcg: dict[str, float]
+    lists: list[HeldOutLists]
+
+
+class Tested(NamedTuple):
+    """A way to make lists: its settings, and how they did for users who had no say."""
+
+    settings: Settings
+    ndcg: Floats
+    lists: list[HeldOutLists]
 
 
 class Judges:
     """Gives each user one score, however many of the trials they are in."""
 
     def __init__(self, trials: list[Trial]) -> None:
-        who = np.unique_inverse(np.concatenate([t.users for t in trials]))[1]
-        self.n_users = int(who.max()) + 1
+        self._trials = trials
+        self.users, who = np.unique(
+            np.concatenate([t.users for t in trials]), return_inverse=True
+        )
 
         @cache
         def scores(part: Part, settings: Settings) -> Floats:
@@ -64,6 +86,27 @@ class Judges:
 
     def of(self, part: Part, users: np.ndarray | slice) -> Judge:
         return lambda settings: self.scores(part, settings)[users]
+
+    def test(self, tune: Tune, horizon: str) -> Tested:
+        """Tune on everyone. To score a user and to list for them, tune on others."""
+        settings, trials = tune(slice(None)), self._trials
+        items = [np.full((len(trial.users), DEPTH), -1) for trial in trials]
+
+        def tune_and_list(is_tuning: np.ndarray) -> Settings:
+            theirs = tune(is_tuning)
+            for trial, found in zip(trials, items, strict=True):
+                rest = np.isin(trial.users, self.users[~is_tuning])
+                listed = trial.lists(theirs)
+                found[rest, : listed.shape[1]] = listed[rest]
+            return theirs
+
+        score = partial(self.scores, Trial.blend)
+        ndcg = scores_after_tuning(tune_and_list, score, len(self.users))
+        lists = [
+            HeldOutLists(horizon, trial.is_held, trial.users, found)
+            for trial, found in zip(trials, items, strict=True)
+        ]
+        return Tested(settings, ndcg, lists)
 
 
 type Search = Callable[[Judges, np.ndarray | slice], Settings]
@@ -99,39 +142,35 @@ def settle(
     first = whole if horizon == "session" else replace(whole, histories=h.timeless())
     judges = judges_of(first, _fifths(first.histories, rng))
     if judges is None:
-        return Tuned(Settings(popular_share=ALL_BUT_TIES), horizon, {})
-    search: Search = partial(_search, horizon == "session")
-    settings, popular, is_personal, ndcg = _tested(judges, search)
+        return Tuned(Settings(popular_share=ALL_BUT_TIES), horizon, {}, [])
+    tests = [_tested(judges, partial(_search, horizon == "session"), horizon)]
 
     if is_later_visit is not None and h.has_times:
         judges = None  # frees the trials
         if len(np.unique(h.user[is_later_visit & is_hit])) >= LEAST_RETURNING:
             judges = judges_of(whole, iter([is_later_visit]))
         if judges is not None:
-            horizon, search = "visit", partial(_adjust, settings)
-            settings, popular, has_won, ndcg = _tested(judges, search)
-            is_personal |= has_won
-    return Tuned(settings if is_personal else popular, horizon, ndcg)
+            horizon, search = "visit", partial(_adjust, tests[0][0].settings)
+            tests.append(_tested(judges, search, horizon))
+
+    is_personal = any(mean_gain(a.ndcg - b.ndcg).is_real for a, b in tests)
+    chosen = [blend if is_personal else popular for blend, popular in tests]
+    means = (float(one.ndcg.mean()) for one in tests[-1])
+    ndcg = dict(zip(("blend", "popularity"), means, strict=True))
+    lists = [trial for one in chosen for trial in one.lists]
+    return Tuned(chosen[-1].settings, horizon, ndcg, lists)
 
 
-def _tested(
-    judges: Judges, search: Search
-) -> tuple[Settings, Settings, bool, dict[str, float]]:
-    """Return the blend, popularity times liking, whether the blend wins, and NDCGs."""
-    everyone, score = slice(None), partial(judges.scores, Trial.blend)
-    settings = search(judges, everyone)
+def _tested(judges: Judges, search: Search, horizon: str) -> tuple[Tested, Tested]:
+    """Test the blend, and popularity times liking."""
+    blend = judges.test(partial(search, judges), horizon)
 
     def most_popular(users: np.ndarray | slice) -> Settings:
-        start = settings._replace(popular_share=ALL_BUT_TIES)
+        start = blend.settings._replace(popular_share=ALL_BUT_TIES)
         judge = judges.of(Trial.blend, users)
         return _best(start, "liking_power", MIXES["liking_power"], judge)
 
-    ours, theirs = (
-        scores_after_tuning(tune, score, judges.n_users)
-        for tune in (partial(search, judges), most_popular)
-    )
-    ndcg = {"blend": float(ours.mean()), "popularity": float(theirs.mean())}
-    return settings, most_popular(everyone), mean_gain(ours - theirs).is_real, ndcg
+    return blend, judges.test(most_popular, horizon)
 
 
 def _search(has_times: bool, judges: Judges, users: np.ndarray | slice) -> Settings:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import batched
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,15 @@ SHORTLIST, A_FEW = 300, 2
 OF_WEIGHTS, OF_FACTORS = ("item_penalty", "half_life"), ("confidence", "factor_penalty")
 
 type LikingFitter = Callable[[Histories, np.ndarray], Liking | None]
+SEEN = -1e9  # the score of an item that a user has already
+
+
+class Mixer(NamedTuple):
+    """Each user's shortlist, which of it are hits, and its scores under any blend."""
+
+    items: Positions
+    is_hit: Singles
+    scores: Callable[[Settings], Singles]
 
 
 class Trial:
@@ -39,9 +49,9 @@ class Trial:
         self.trainer = replace(whole, histories=whole.histories.only(~is_held))
         self.users = np.sort(rng.permutation(np.unique(self.hits.user))[:MOST_USERS])
         self.n_hits = self.hits.lengths[self.users]
-        self._fit_liking, self._is_kept = fit_liking, ~is_held
+        self._fit_liking, self.is_held = fit_liking, is_held
         self._tastes = cache(self.trainer.taste)
-        self._mixers: dict[tuple[Settings, bool], Callable[[Settings], Floats]] = {}
+        self._mixers: dict[tuple[Settings, bool], Mixer] = {}
 
     def item_weights(self, settings: Settings) -> Floats:
         unread = np.zeros((self.trainer.attributes[0].shape[1], 0), np.float32)
@@ -51,17 +61,29 @@ class Trial:
         return self._alone(*self._taste(settings))
 
     def blend(self, settings: Settings, as_newcomers: bool = False) -> Floats:
-        key = _only(settings, *OF_WEIGHTS, *OF_FACTORS), as_newcomers
-        if key not in self._mixers:
-            self._mixers[key] = self._mixer(*key)
-        return self._mixers[key](settings)
+        mixer = self._mixer_for(settings, as_newcomers)
+        best = top_positions(mixer.scores(settings), DEPTH)
+        return ndcg_of(np.take_along_axis(mixer.is_hit, best, 1), self.n_hits)
 
     def newcomers(self, settings: Settings) -> Floats:
         return self.blend(settings, as_newcomers=True)
 
+    def lists(self, settings: Settings) -> Positions:
+        """Return the blend's items, by (user, place). -1 ends a list that is short."""
+        mixer = self._mixer_for(settings, as_newcomers=False)
+        best = top_positions(scores := mixer.scores(settings), DEPTH)
+        is_new = np.take_along_axis(scores, best, 1) > SEEN / 10
+        return np.where(is_new, np.take_along_axis(mixer.items, best, 1), -1)
+
+    def _mixer_for(self, settings: Settings, as_newcomers: bool) -> Mixer:
+        key = _only(settings, *OF_WEIGHTS, *OF_FACTORS), as_newcomers
+        if key not in self._mixers:
+            self._mixers[key] = self._mixer(*key)
+        return self._mixers[key]
+
     @cached_property
     def _liking(self) -> Liking | None:
-        return self._fit_liking(self.trainer.histories, self._is_kept)
+        return self._fit_liking(self.trainer.histories, ~self.is_held)
 
     def _taste(self, settings: Settings) -> Taste:
         """Fit the factors once for each pair of the settings that they read."""
@@ -80,11 +102,9 @@ class Trial:
             )
         return ndcg_of(np.concatenate(found), self.n_hits)
 
-    def _mixer(
-        self, settings: Settings, as_newcomers: bool
-    ) -> Callable[[Settings], Floats]:
+    def _mixer(self, settings: Settings, as_newcomers: bool) -> Mixer:
         """Return a quick way to score any blend, on the items that a signal favours."""
-        trainer, blocks = self.trainer, []
+        trainer, blocks, shortlists = self.trainer, [], []
         choosing = Choosing(
             trainer.histories, trainer.attributes[0],
             trainer.item_weights(settings), self._taste(settings),
@@ -95,24 +115,22 @@ class Trial:
             seen, means = choosing.known(users)
             signals = choosing.scaled(shown.of_users(users), means)
             for scores in signals:
-                scores[seen.user, seen.item] = -1e9
+                scores[seen.user, seen.item] = SEEN
             chance = np.ones_like(signals[0])
             if liking:
                 chance = liking.chance(liking.known(users))
             best = top_positions(np.max(signals, axis=0), SHORTLIST)
+            shortlists.append(best.astype(np.int32))
             layers = [*signals, chance, self._is_hit(users)]
             blocks.append([np.take_along_axis(one, best, 1) for one in layers])
         *signals, chance, is_hit = np.concatenate(blocks, axis=1, dtype=np.float32)
-        lengths, n_hits = shown.lengths[self.users], self.n_hits
+        lengths = shown.lengths[self.users]
 
-        def ndcg(mix: Settings) -> Floats:
+        def blended(mix: Settings) -> Singles:
             scores = blend(signals, mix, lengths, trainer.histories.has_times)
-            scores *= liking_factor(scores, chance, mix.liking_power)
-            return ndcg_of(
-                np.take_along_axis(is_hit, top_positions(scores, DEPTH), 1), n_hits
-            )
+            return scores * liking_factor(scores, chance, mix.liking_power)
 
-        return ndcg
+        return Mixer(np.concatenate(shortlists), is_hit, blended)
 
     def _blocks(self) -> Iterator[Positions]:
         return map(np.array, batched(self.users, self.hits.users_at_once()))

@@ -1,9 +1,11 @@
 """Whether the lists find what people went on to like, more often than popularity."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from factorbook.data.splits import Split, split_visits
@@ -34,27 +36,66 @@ class ListTrial:
         return self.low > 0
 
 
+class Listed(NamedTuple):
+    """The lists that were made from `train`, and the hidden rows that were liked."""
+
+    train: pd.DataFrame
+    liked: pd.DataFrame
+    lists: pd.DataFrame
+
+
 def try_lists(study: Study) -> ListTrial | None:
-    """Test on later visits or, if those cannot tell, on random folds. Return None if
+    """Test on later visits or, if those cannot tell, on random rows. Return None if
     there are too few rows for either."""
-    rows, on_visits = study.rows, None
-    if "timestamp" in rows and rows["timestamp"].notna().all():
-        earlier, later = split_visits(rows)
-        if later["user"][study.is_liked(later)].nunique() >= LEAST_RETURNING:
-            on_visits = _trial(study, [(earlier, later)], by_time=True)
+    # One fifth is enough of a large file, and the Recommender has hidden one itself.
+    listing = _own_trials if study.n_folds == 1 else _refits
+    on_visits = _trial(study, listing(study, by_time=True), by_time=True)
     if on_visits and not on_visits.low <= 0 <= on_visits.high:
         return on_visits
-    # A random fold's times would tell of the rows that it hides.
-    kept = rows.columns.drop("timestamp", errors="ignore")
-    folds = [(train[kept], test) for train, test in study.folds()]
-    return _trial(study, folds, by_time=False)
+    return _trial(study, listing(study, by_time=False), by_time=False)
 
 
-def _trial(study: Study, splits: list[Split], by_time: bool) -> ListTrial | None:
+def _own_trials(study: Study, by_time: bool) -> Iterator[Listed]:
+    club, trials = study.whole_fit
+    for held, trial in trials:
+        if (trial.horizon == "visit") == by_time:
+            test, rows = study.with_zeros.iloc[held], study.rows
+            pairs = (pd.MultiIndex.from_frame(one[IDS]) for one in (rows, test))
+            who, place = np.nonzero(trial.items[:, :LENGTH] >= 0)
+            lists = {
+                "user": club.users_.ids[trial.users[who]],
+                "item": club.items_.ids[trial.items[who, place]],
+            }
+            train = rows[~next(pairs).isin(next(pairs))]
+            yield Listed(train, test[study.is_liked(test)], pd.DataFrame(lists))
+
+
+def _refits(study: Study, by_time: bool) -> Iterator[Listed]:
     """Refit on part of the rows, and list for the rest."""
-    found: list[tuple[str, float, float]] = []
-    for train, test in progress(splits, "testing the lists"):
-        found += _hits(study, train, test[study.is_liked(test)])
+    for train, test in progress(_splits(study, by_time), "testing the lists"):
+        liked = test[study.is_liked(test)]
+        users = liked["user"][liked["user"].isin(train["user"])].drop_duplicates()
+        users = users.sample(min(len(users), MOST_USERS), random_state=study.seed)
+        if len(users) and study.is_liked(train).any():
+            lists = study.recommender(train).recommend_all(users, LENGTH)
+            yield Listed(train, liked, lists)
+
+
+def _splits(study: Study, by_time: bool) -> list[Split]:
+    rows = study.rows
+    if not by_time:
+        # A random fold's times would tell of the rows that it hides.
+        kept = rows.columns.drop("timestamp", errors="ignore")
+        return [(train[kept], test) for train, test in study.folds()]
+    if "timestamp" not in rows or rows["timestamp"].isna().any():
+        return []
+    earlier, later = split_visits(rows)
+    n_returning = later["user"][study.is_liked(later)].nunique()
+    return [(earlier, later)] if n_returning >= LEAST_RETURNING else []
+
+
+def _trial(study: Study, splits: Iterable[Listed], by_time: bool) -> ListTrial | None:
+    found = [shares for split in splits for shares in _hits(study, *split)]
     # A person has one score, however many of the folds they are in.
     shares = pd.DataFrame(found, columns=["user", "ours", "popular"])
     by_user = 100 * shares.groupby("user").mean()
@@ -79,14 +120,11 @@ def popular_lists(
 
 
 def _hits(
-    study: Study, train: pd.DataFrame, liked: pd.DataFrame
+    study: Study, train: pd.DataFrame, liked: pd.DataFrame, lists: pd.DataFrame
 ) -> list[tuple[str, float, float]]:
     """Return each user's share of hits in our list, and in the popular one."""
-    users = liked["user"][liked["user"].isin(train["user"])].drop_duplicates()
-    users = users.sample(min(len(users), MOST_USERS), random_state=study.seed)
-    if users.empty or not study.is_liked(train).any():
-        return []
-    ours = _items_of(users, study.recommender(train).recommend_all(users, LENGTH))
+    users = lists["user"][lists["user"].isin(train["user"])].unique()
+    ours = _items_of(users, lists)
     popular, wanted = popular_lists(study, train, train, users), _items_of(users, liked)
     return [
         (

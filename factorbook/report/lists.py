@@ -14,7 +14,7 @@ class FileLists:
     """A `Recommender`, fitted to all of a study's rows."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self.club = study, study.recommender(study.with_zeros)
+        self.study, self.club = study, study.whole_fit[0]
 
     def for_user(self, user: str, n: int) -> pd.DataFrame:
         """Return a list to show. It has a `because` unless it goes by popularity."""

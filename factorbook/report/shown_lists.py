@@ -48,11 +48,23 @@ class ShownLists:
     def _with_ratings(
         self, study: Study, found: dict[str, pd.DataFrame]
     ) -> dict[str, pd.DataFrame]:
-        stars = study.rows["rating"]
-        model = model_named(self.predictor, study).fit(study.rows[IDS], stars)
+        # A personal list has that model's predictions already.
+        if not (self.is_personal and self.predictor == LEAD):
+            found = self._predicted(study, found)
         # What is left to a person who has rated most items can be plainly poor.
+        stars = study.rows["rating"]
         middle = (stars.min() + stars.max()) / 2
         least = stars.groupby(study.rows["user"]).mean().clip(upper=middle)
+        return {
+            user: picks if picks.empty else picks[picks["rating"] >= least[user]]
+            for user, picks in found.items()
+        }
+
+    def _predicted(
+        self, study: Study, found: dict[str, pd.DataFrame]
+    ) -> dict[str, pd.DataFrame]:
+        model = model_named(self.predictor, study)
+        model.fit(study.rows[IDS], study.rows["rating"])
         for user, picks in found.items():
             if picks.empty:
                 continue
@@ -64,7 +76,7 @@ class ShownLists:
                 picks["low"], picks["high"] = model.predict_interval(pairs, 0.9)
             if not self.is_personal:
                 picks = picks.sort_values("rating", ascending=False, kind="stable")
-            found[user] = picks[picks["rating"] >= least[user]]
+            found[user] = picks
         return found
 
 

@@ -7,12 +7,14 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from factorbook.arrays import Positions
 from factorbook.data.outliers import plausible_range
 from factorbook.features.attributes import titles_beside
 from factorbook.features.columns import Columns
 from factorbook.features.vocabulary import spelling
 from factorbook.recommending.feedback import Scale, kind_of
 from factorbook.recommending.recommender import Recommender
+from factorbook.recommending.settling import HeldOutLists
 
 IDS = ["user", "item"]
 N_FOLDS, ENOUGH_HELD_OUT, LEAST_TO_SPLIT = 5, 5000, 30
@@ -108,6 +110,12 @@ class Study:
     def recommender(self, rows: pd.DataFrame) -> Recommender:
         club = Recommender(self.kind, random_state=self.seed)
         return club.fit(rows, items=self.attributes)
+
+    @cached_property
+    def whole_fit(self) -> tuple[Recommender, list[tuple[Positions, HeldOutLists]]]:
+        """A Recommender of all the rows, and the trials by which it tuned itself."""
+        club = Recommender(self.kind, random_state=self.seed)
+        return club, club.fit_with_trials(self.with_zeros, None, self.attributes)
 
     @property
     def n_folds(self) -> int:

@@ -35,6 +35,7 @@ IN_STATIC = [
 ]
 # Besides the modules.
 IN_PACKAGE = [
+    "__init__.pyi",
     "py.typed",
     "report/page.html",
     "tooling/course/print.html",

@@ -1,6 +1,5 @@
 """Build the HTML book, from a checkout or from an installed wheel."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -17,7 +16,7 @@ def build(options: Namespace) -> int:
 
 
 def build_site(out: Path) -> Path:
-    """Execute the chapters, write the site to `out`/html, and return its first page."""
+    """Run the chapters that are due, write `out`/html, and return its first page."""
     out = out.resolve()
     (out / "html").mkdir(parents=True, exist_ok=True)
     check_destination(first_page := out / "html" / "index.html")
@@ -31,8 +30,6 @@ def build_site(out: Path) -> Path:
             "latex_individualpages": False,
         },
     )
-    if cause := getattr(result, "__cause__", None):  # Sphinx omits the failing cell
-        print(cause, file=sys.stderr)
     if result != 0:
         raise RuntimeError("The book did not build. The cause is printed above.")
     return first_page

@@ -1,16 +1,22 @@
-"""The two runs that `make test` makes of each notebook: nbmake's and the site's."""
+"""The students' notebooks, as nbmake ran them, against the site's pages.
+
+Under `make test` both come from one run. Under `make repeat` they come from two.
+"""
 
 import re
 from base64 import b64decode
+from pathlib import Path
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
 import factorbook as fb
-from factorbook.locations import BOOK, ROOT
+from factorbook.locations import BOOK, PACKAGE, ROOT
 from factorbook.prose import GAP
 from factorbook.tooling.course.copies import student_copy
+from factorbook.tooling.outputs.chapter import Chapter
+from factorbook.tooling.outputs.store import Store
 
 NBMAKE = ROOT / ".nbmake"
 PAGES = ROOT / "_build" / "html" / "book"
@@ -59,7 +65,7 @@ def in_full(output):
     )
 
 
-def test_two_runs_give_the_same_numbers_and_figures(name):
+def test_the_page_has_the_notebooks_numbers_and_figures(name):
     cells = code_cells(NBMAKE / f"{name}.ipynb")
     assert any(cell.outputs for cell in cells)
     for cell, on_page in zip(cells, article(name).select("div.cell"), strict=True):
@@ -72,6 +78,16 @@ def test_two_runs_give_the_same_numbers_and_figures(name):
                 assert b64decode(output.data["image/png"]) in figures, cell.source
             else:
                 assert "".join(shown_text(output).split()) in text, cell.source
+
+
+def test_the_stored_outputs_are_current_and_owe_nothing_to_the_tools(name):
+    chapter, store = Chapter.read(BOOK / f"{name}.ipynb"), Store(ROOT / "_build")
+    assert not store.is_due(chapter)
+    used = [Path(path) for path in store.latest(chapter).files]
+    assert PACKAGE / "prose.py" in used
+    assert not {PACKAGE / "tooling", PACKAGE / "report"} & {
+        folder for path in used for folder in path.parents
+    }
 
 
 def test_the_students_text_has_the_sites_numbers(name):

@@ -35,6 +35,16 @@ def test_nothing_is_silenced_and_no_directive_shows_raw(path):
 
 
 @every_notebook
+def test_nothing_is_left_to_chance(path):
+    """These are the usual causes when `make repeat` finds that two runs differ."""
+    cells = nbformat.read(path, 4).cells
+    code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+    assert not re.search(r"default_rng\(\)|random_(state|seed)=None", code)
+    if "pm.sample" in code:
+        assert "numba__fastmath = False" in code and "random_seed" in code
+
+
+@every_notebook
 def test_a_caption_follows_each_cell_with_alt_text(path):
     for above, below in pairwise(nbformat.read(path, 4).cells):
         has_alt = "alt" in above.metadata.get("mystnb", {}).get("image", {})

@@ -49,7 +49,7 @@ def student_copy(path: Path) -> bytes:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = _for_an_editor(cell.source)
-    notebook.cells = [_computed(cell) for cell in notebook.cells]
+    notebook.cells = [as_computed(cell) for cell in notebook.cells]
     if path.suffix == ".ipynb":
         notebook.cells[:0] = installing_cells()
         notebook.metadata.assignment = path.stem
@@ -117,7 +117,7 @@ def _for_an_editor(markdown: str) -> str:
     )
 
 
-def _computed(cell: NotebookNode) -> NotebookNode:
+def as_computed(cell: NotebookNode) -> NotebookNode:
     """Turn text with numbers into a folded cell that prints it, with gaps until run."""
     if cell.cell_type != "markdown" or not (values := EVAL.findall(cell.source)):
         return cell
@@ -133,3 +133,8 @@ def _computed(cell: NotebookNode) -> NotebookNode:
         metadata={"jupyter": {"source_hidden": True}, "cellView": "form"},
         outputs=[new_output("display_data", {"text/markdown": text})],
     )
+
+
+def is_computed_text(cell: NotebookNode) -> bool:
+    """Say whether `as_computed` made this cell."""
+    return cell.source.startswith(PROSE_CELL.partition("{")[0])

@@ -7,7 +7,7 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-from factorbook.tooling.course.exercises import EVAL, SLIDES, tags_of
+from factorbook.tooling.course.exercises import SLIDES, tags_of
 
 type Cell = dict[str, Any]
 
@@ -39,8 +39,7 @@ def _prepare(app: Sphinx, docname: str, source: list[str]) -> None:
             # The students' site has no solutions, and so would have gaps.
             if not {"hint", "solution"} & set(tags_of(cell)):
                 text = FORMULA.sub(labelled, text)
-            # After a cell that ends in ";", IPython shows no bare expression.
-            cell["source"] = EVAL.sub(r"{eval}`display(\1)`", text)
+            cell["source"] = text
     cells = _box_asides(_apply_tags(cells))
     source[0] = json.dumps(notebook | {"cells": cells})
 

@@ -1,11 +1,10 @@
 """IPython runs this as each kernel starts under `make test`.
 
-It takes away what some readers lack: a network, fork (Windows), a C compiler,
-LaTeX and Dask's usual port. A chapter that relies on one of them fails.
+It takes away what some readers lack: a network, fork (Windows), LaTeX and Dask's usual
+port. The Makefile takes away the C compiler. A chapter that relies on one fails.
 """
 
 import multiprocessing
-import os
 import socket
 import sys
 from contextlib import suppress
@@ -21,9 +20,6 @@ def _refuse(event, arguments):
 
 
 multiprocessing.set_start_method("spawn", force=True)
-# Caches of its own start cold, and do not race with those of the site's build.
-os.environ["NUMBA_CACHE_DIR"] = _cache = os.path.abspath("compiled")
-os.environ["PYTENSOR_FLAGS"] = f'cxx=,base_compiledir="{_cache}"'
 with suppress(OSError):  # it may be taken already, which does as well
     _dask_port = socket.create_server(("127.0.0.1", 8787))
 sys.addaudithook(_refuse)

@@ -1,0 +1,1 @@
+"""Running the chapters, and keeping their outputs until something could change them."""
