@@ -14,7 +14,7 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 
 from factorbook.tooling.outputs import chapter as chapter_module
 from factorbook.tooling.outputs import running, store
@@ -46,7 +46,8 @@ subprocess.run([sys.executable, "-c", "import package.in_a_worker"], cwd="..")
 Path("../data/unopened.txt").stat(), Path("../data/optional.txt").exists()
 Path("../../elsewhere/class.csv").read_text(), os.environ.get("TERM_OF_STUDY")
 with tempfile.TemporaryDirectory() as scratch:
-    Path(scratch, "own.csv").write_text("1")
+    Path(scratch, "draft.csv").write_text("1")
+    Path(scratch, "draft.csv").replace(Path(scratch, "own.csv"))
     x = int(Path(scratch, "own.csv").read_text())
 """
 INPUTS = {
@@ -170,7 +171,7 @@ def test_a_file_that_it_did_not_use_runs_nothing(ran, name):
         lambda cells: cells.insert(3, cells.pop(2)),  # the numbers move past a cell
         lambda cells: cells[4].update(source="*Now {eval}`x + 1`.*"),
         lambda cells: cells[4].update(source="*No number.*"),
-        lambda cells: cells[3].update(cell_type="raw"),
+        lambda cells: cells.insert(3, new_raw_cell(cells.pop(3).source)),
         lambda cells: cells[3].metadata.update(tags=["skip-execution"]),
         lambda cells: cells[5].metadata.update(tags=[]),
     ],

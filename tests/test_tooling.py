@@ -55,7 +55,7 @@ BY_US, BY_JUPYTER_BOOK = [FACTORBOOK, "build"], [JUPYTER_BOOK, "build", "."]
 def test_a_page_is_never_stale_and_runs_only_when_it_could_be(
     checkout, tmp_path_factory
 ):
-    """test_stored_outputs.py tries each way of going stale. Here the page must follow."""
+    """test_stored_outputs.py tries each way to go stale. Here the page must follow."""
     runs = tmp_path_factory.mktemp("count") / "runs"
     code = (
         f"print(file=open({str(runs)!r}, 'a'), flush=True)\n"

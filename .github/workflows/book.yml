@@ -5,6 +5,8 @@ on:
     branches: [main]
   pull_request:
   workflow_dispatch:
+  schedule:
+    - cron: "17 3 * * 1"
 
 permissions:
   contents: read
@@ -31,6 +33,16 @@ jobs:
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
+
+  # Two runs of every chapter must agree.
+  repeat:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - *checkout
+      - *python
+      - run: make repeat
 
   # A failure here shows, but publishing neither waits for these nor depends on them.
   others:

@@ -1,5 +1,6 @@
 """Run the chapters that are due, side by side, and keep each one as it ends."""
 
+import asyncio
 import os
 import sys
 import time
@@ -112,7 +113,7 @@ class Runner:
         self._clients.append(client)
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             variables = os.environ | SHARING | chapter.watched(Path(folder))
-            client.execute(cwd=chapter.path.parent, env=variables)
+            asyncio.run(client.async_execute(cwd=chapter.path.parent, env=variables))
             files = files_read(Path(folder))
         run = Run.of(notebook, key, files, time.monotonic() - started)
         self._store.keep(chapter, run)

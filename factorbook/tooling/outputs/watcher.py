@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 SETTINGS, WRITTEN = "settings.json", "written"
-READING = {"open", "os.listdir", "os.scandir"}  # Python's audit events
+EVENTS = {"open", "os.listdir", "os.scandir", "os.rename"}  # of Python's audit hooks
 
 
 def checksum(path: Path) -> str:
@@ -68,23 +68,24 @@ def _is_an_input(path: str, roots: list[str], code: str) -> bool:
 def _watch(folder: Path) -> None:
     settings = json.loads((folder / SETTINGS).read_text("utf-8"))
     (log := folder / f"{os.getpid()}.log").touch()
-    seen = {str(log)}
+    seen = {str(log), __file__}
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in READING or isinstance(arguments[0], int):
+        if event not in EVENTS or isinstance(arguments[0], int):
             return
         # An import lists its folder, whose other files mean nothing to it.
-        if event != "open" and "importlib" in sys._getframe(1).f_code.co_filename:
+        if event == "os.listdir" and "importlib" in sys._getframe(1).f_code.co_filename:
             return
-        path = os.path.abspath(os.fsdecode(arguments[0] or "."))
+        is_renamed = event == "os.rename"
+        path = os.path.abspath(os.fsdecode(arguments[1 if is_renamed else 0] or "."))
         with suppress(ValueError):  # it is no compiled module
             path = source_from_cache(path) if path.endswith(".pyc") else path
         if path in seen:
             return
         seen.add(path)  # first, because the checksum opens the file too
         if _is_an_input(path, **settings):
-            is_written = event == "open" and arguments[2] & (os.O_TRUNC | os.O_EXCL)
-            found = WRITTEN if is_written else checksum(Path(path))
+            is_new = event == "open" and arguments[2] & (os.O_TRUNC | os.O_EXCL)
+            found = WRITTEN if is_new or is_renamed else checksum(Path(path))
             with log.open("a", encoding="utf-8") as file:
                 file.write(json.dumps([time.time(), path, found]) + "\n")
 
