@@ -46,4 +46,4 @@ def progress[T](steps: Iterable[T], label: str) -> Iterable[T]:
     >>> sum(fb.progress(range(5), "adding"))
     10
     """
-    return tqdm(steps, desc=label, delay=1, leave=False, disable=not progress_shown())
+    return tqdm(steps, desc=label, delay=1, leave=False) if progress_shown() else steps

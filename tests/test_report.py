@@ -254,7 +254,9 @@ def test_the_best_winner_is_quoted_and_makes_the_predictions(best, monkeypatch):
     scores.loc["GibbsFM"] = scores.loc["HierarchicalFM"]
     scores.loc[best] = [0.72, 0.28, 0.2, 0.36]
     comparison = Comparison(1000, scores, 0.9, 2, {})
-    monkeypatch.setattr("factorbook.report.page.compare_models", lambda _: comparison)
+    monkeypatch.setattr(
+        "factorbook.report.background.compare_models", lambda _: comparison
+    )
     monkeypatch.setattr("factorbook.report.page.try_lists", lambda _: None)
     study = study_of(planted(8, 12))
     page = BeautifulSoup(render_report(study, "x"), "html.parser")

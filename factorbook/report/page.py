@@ -3,9 +3,10 @@
 from typing import Any
 
 from factorbook.report import findings, standouts
+from factorbook.report.background import comparing
 from factorbook.report.findings import Finding, Unit
 from factorbook.report.list_trial import LENGTH, try_lists
-from factorbook.report.predictions import FAILURES, compare_models
+from factorbook.report.predictions import FAILURES, Comparison
 from factorbook.report.privacy import Aliases
 from factorbook.report.shown_lists import ShownLists
 from factorbook.report.standouts import N_SHOWN
@@ -16,7 +17,17 @@ from factorbook.web_pages import TEMPLATES
 def render_report(study: Study, name: str) -> str:
     """Return one self-contained HTML page."""
     rows, aliases = study.rows, Aliases(study.table)
-    about_ratings, found = _ratings(study) if study.kind == "ratings" else ({}, [])
+    with comparing(study) as compared:
+        try:
+            trial = try_lists(study)
+            lists = ShownLists(study, trial, compared(), aliases)
+            of_lists = findings.of_lists(study, trial)
+        except FAILURES as error:
+            lists, trial = None, None
+            of_lists = Finding("No lists could be made.", str(error))
+        about_ratings, found = (
+            _ratings(study, compared()) if study.kind == "ratings" else ({}, [])
+        )
     popular = standouts.most_chosen(rows)
     if study.kind != "ratings" and len(popular):
         headline = f"Most chosen: {study.names_of(popular.index)[0]}"
@@ -24,13 +35,7 @@ def render_report(study: Study, name: str) -> str:
             f"{popular.iloc[0]:,} of the {rows['user'].nunique():,} people chose it."
         )
         found.append(Finding(headline, detail))
-    try:
-        trial = try_lists(study)
-        lists = ShownLists(study, trial, about_ratings.get("comparison"), aliases)
-        found.append(findings.of_lists(study, trial))
-    except FAILURES as error:
-        lists, trial = None, None
-        found.append(Finding("No lists could be made.", str(error)))
+    found.append(of_lists)
 
     # Every value passes through `finalize`, so no part of the page can miss the rule.
     template = TEMPLATES.overlay(finalize=aliases.hide).get_template("report/page.html")
@@ -52,9 +57,11 @@ def render_report(study: Study, name: str) -> str:
     )
 
 
-def _ratings(study: Study) -> tuple[dict[str, Any], list[Finding]]:
+def _ratings(
+    study: Study, comparison: Comparison | None
+) -> tuple[dict[str, Any], list[Finding]]:
     """Return what the page shows only for ratings, and the findings from it."""
-    unit, comparison = Unit(study.rows["rating"]), compare_models(study)
+    unit = Unit(study.rows["rating"])
     items, least = standouts.item_table(study.rows)
     parts = {
         "unit": unit,

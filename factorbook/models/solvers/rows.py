@@ -85,7 +85,8 @@ def parts_of_rows(
     """
     rank = theta.shape[2] - 1
     for row in range(len(offsets)):
-        offsets[row] = w0
+        for s in range(len(theta)):  # to assign a whole row takes seconds to compile
+            offsets[row, s] = w0[s]
         for entry in range(rows.indptr[row], rows.indptr[row + 1]):
             j, x = rows.indices[entry], rows.data[entry]
             for s in range(len(theta)):
