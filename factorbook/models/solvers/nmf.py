@@ -34,6 +34,8 @@ def fit_nmf(
     # Column-major, because each step runs down one column.
     U, V = (c * rng.uniform(0.5, 1.5, (rank, size)).T for size in shape)
     e = nmf_predict(user, item, U, V) - r
+    # Unsigned positions spare Numba a test for negative indexing at every access.
+    user, item = user.astype(np.uint32), item.astype(np.uint32)
     for _ in progress(range(n_sweeps), "sweeps"):
         for f in range(rank):
             update_column(U[:, f], user, V[:, f], item, e, penalty, c, sparsity)

@@ -1,6 +1,7 @@
 """User and item offsets by alternating shrunken means (derived in chapter 1)."""
 
 import numpy as np
+from scipy import sparse
 
 from factorbook.arrays import Floats, Positions
 
@@ -22,11 +23,16 @@ def fit_offsets(
     user_divisor = np.maximum(np.bincount(user, minlength=n_users), 1) + penalty
     item_divisor = np.maximum(np.bincount(item, minlength=n_items), 1) + penalty
     small_change = TOLERANCE * r.std()
+    # An item's sum of r − μ − a[user] is a fixed part, less its raters' offsets.
+    of_user = np.bincount(user, r - mu, n_users)
+    of_item = np.bincount(item, r - mu, n_items)
+    rated = sparse.csr_array((np.ones(len(r)), (user, item)), shape)
+    rated_by = rated.T
 
     a = np.zeros(n_users)
     for _ in range(MAX_SWEEPS):
-        b = np.bincount(item, r - mu - a[user], n_items) / item_divisor
-        previous, a = a, np.bincount(user, r - mu - b[item], n_users) / user_divisor
+        b = (of_item - rated_by @ a) / item_divisor
+        previous, a = a, (of_user - rated @ b) / user_divisor
         if np.abs(a - previous).max() <= small_change:
             break
     return mu, a, b

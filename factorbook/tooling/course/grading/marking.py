@@ -8,9 +8,9 @@ from typing import Self
 from nbformat import NotebookNode
 
 from factorbook.self_check import UNSOLVED
+from factorbook.tooling.course.exercise import Exercise
 from factorbook.tooling.course.exercises import (
     SETUP,
-    Exercise,
     exercises_in,
     read_notebook,
     tags_of,

@@ -17,7 +17,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 import factorbook as fb
 from factorbook.self_check import Test, verdict
-from factorbook.tooling.course.exercises import Exercise
+from factorbook.tooling.course.exercise import Exercise
 
 OURS = "the grader's own step"
 UNDEFINED = "No cell defines the answer."
