@@ -1,11 +1,24 @@
 """A visit to a page, which notes what it loads and what goes wrong."""
 
+from functools import cache
 from urllib.parse import urlsplit
+
+from bs4 import BeautifulSoup
 
 from factorbook.locations import ROOT
 
 SITE = ROOT / "_build" / "html"
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
+
+
+@cache
+def parsed(path):
+    """Tests share it, and so must not change it."""
+    return BeautifulSoup(path.read_text("utf-8"), "html.parser")
+
+
+def page_of(name):
+    return parsed(SITE / "book" / f"{name}.html")
 
 
 class Visit:

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -9,6 +10,23 @@ import factorbook as fb
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
+
+# Whichever of these came last would leave the other workers idle.
+LONGEST_FIRST = [
+    "test_defaults", "test_site", "test_firefox", "test_sampler_is_exact",
+    "test_tooling", "test_pdf", "test_recommender_fit", "test_sklearn_checks",
+]  # fmt: skip
+
+
+def pytest_collection_modifyitems(items):
+    place = {name: n for n, name in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: place.get(item.path.stem, len(place)))
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from searching every library again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

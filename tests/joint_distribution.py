@@ -57,6 +57,12 @@ def largest_drift(changes):
     return np.abs(drift).max()
 
 
+def has_plainly_drifted(changes):
+    """A broken sampler need not be run to the end."""
+    n = len(changes)
+    return n >= 300 and n % 100 == 0 and largest_drift(changes) > 7
+
+
 def spoil(function, change):
     return lambda *arguments: function(*change(*arguments))
 

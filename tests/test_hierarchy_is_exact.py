@@ -110,6 +110,8 @@ def largest_drift(n_classes, n_worlds=700):
             for _ in range(4):
                 draw = sampler.next_draw(draw, rng)
         changes.append(np.subtract(statistics(draw, y), statistics(start, y)))
+        if joint.has_plainly_drifted(changes):
+            break
     return joint.largest_drift(changes)
 
 

@@ -107,6 +107,8 @@ def largest_drift(design, n_worlds=1500, kind=likelihood.NormalLikelihood):
                 draw = sampler.next_draw(draw, rng)
         before, after = (statistics(X, y, field, one) for one in (start, draw))
         changes.append(np.subtract(after, before))
+        if joint.has_plainly_drifted(changes):
+            break
     return joint.largest_drift(changes)
 
 
@@ -178,6 +180,8 @@ def classifier_drift(design, n_classes, n_worlds=1500):
             for one, thresholds in ((start, first), (draw, part.trace[-1]))
         )
         changes.append(np.subtract(after, before))
+        if joint.has_plainly_drifted(changes):
+            break
     return joint.largest_drift(changes)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from browsing import page_of
 from bs4 import BeautifulSoup
 
 import factorbook as fb
@@ -46,8 +47,7 @@ def code_cells(path, prose=False):
 
 
 def article(name):
-    html = (PAGES / f"{name}.html").read_text("utf-8")
-    return BeautifulSoup(html, "html.parser").select_one("article")
+    return page_of(name).article
 
 
 def shown_text(output):

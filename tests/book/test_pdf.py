@@ -8,6 +8,7 @@ import pytest
 from browsing import SITE
 from leaks import letters, marks_of_solutions
 from pypdf import PdfReader
+from pypdfium2 import PdfDocument
 
 from factorbook.tooling.course.exercises import chapters
 from factorbook.tooling.course.pages import article_of
@@ -23,7 +24,10 @@ def pdf():
 
 @pytest.fixture(scope="module")
 def pdf_pages(pdf):
-    return [page.extract_text() for page in PdfReader(io.BytesIO(pdf)).pages]
+    """pypdf would take longer to read the text than Chromium takes to print it."""
+    with PdfDocument(pdf) as pages:
+        texts = [page.get_textpage().get_text_range() for page in pages]
+    return [text.replace("\r\n", "\n") for text in texts]
 
 
 def contents(pdf_pages):

@@ -6,8 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from browsing import PHONE, SITE
-from bs4 import BeautifulSoup
+from browsing import PHONE, SITE, page_of, parsed
 from clipping import UNFOLD, clipped_on_paper, clipped_on_screen
 
 import factorbook as fb
@@ -55,12 +54,8 @@ KEEP_ONE_TOKEN_OF_EACH_KIND = """() => {
 
 
 @cache
-def parsed(path):
-    return BeautifulSoup(path.read_text("utf-8"), "html.parser")
-
-
-def page_of(name):
-    return parsed(SITE / "book" / f"{name}.html")
+def anchors_in(path):
+    return {tag["id"] for tag in parsed(path).select("[id]")}
 
 
 def serious_findings(page):
@@ -130,7 +125,7 @@ def test_every_link_and_anchor_leads_somewhere(name):
         target = (path.parent / unquote(link.path)).resolve() if link.path else path
         assert target.is_file(), link
         if link.fragment:
-            assert parsed(target).find(id=unquote(link.fragment)), link
+            assert unquote(link.fragment) in anchors_in(target), link
 
 
 @every_page

@@ -12,6 +12,8 @@ from factorbook.models.solvers.blocks import Moves, Prior, update_blocks
 from factorbook.models.solvers.design import Design, Span
 from factorbook.models.solvers.rows import error_totals, predict_pairs, predict_rows
 
+WORTH_HANDING_OVER = 2000  # rows; with fewer, waking a thread takes longer
+
 
 class Sweeper:
     """Holds the targets, the errors e and the sums S of a fit. Use it in `with`.
@@ -92,7 +94,9 @@ class Sweeper:
 
     def meanwhile[T](self, work: Callable[[], T]) -> Callable[[], T]:
         """Start `work` on a spare thread, if any. Return a call that finishes it."""
-        return work if self.n_threads == 1 else self.helpers.submit(work).result
+        if self.n_threads == 1 or len(self.e) < WORTH_HANDING_OVER:
+            return work
+        return self.helpers.submit(work).result
 
     def _by_entry(self, by_row: Singles) -> Singles:
         """Give each entry of the columns its row's value."""
