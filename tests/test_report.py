@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from bs4 import BeautifulSoup
 from files import FILES
 from hypothesis import given
 from hypothesis import strategies as st
-from simulated import club_labels, clubs, planted
+from simulated import IDS, club_labels, clubs, planted
 
 import factorbook as fb
-from factorbook.report import findings, predictions
+from factorbook.report import background, findings, list_trial, predictions
 from factorbook.report.findings import Unit
 from factorbook.report.list_trial import ListTrial, popular_lists
 from factorbook.report.page import render_report
@@ -399,3 +400,48 @@ def test_one_models_failure_does_not_cost_the_comparison(one_fold, monkeypatch):
         "HierarchicalFM": "It is too large.",
     }
     assert comparison.predictor == "Baseline"
+
+
+@pytest.mark.slow
+def test_a_second_process_gives_the_same_comparison(monkeypatch):
+    study = study_of(planted(12, 20))
+    monkeypatch.setattr(background, "LEAST_ROWS", 0)
+    monkeypatch.setattr(background, "thread_count", lambda _: 2)
+    monkeypatch.setattr(background, "PROCESS_BYTES", 0)
+    before = set(psutil.Process().children())
+    with background.comparing(study) as compared:
+        workers = set(psutil.Process().children()) - before
+        assert compared().scores.equals(compare_models(study).scores)
+    assert workers and not all(worker.is_running() for worker in workers)
+
+
+@pytest.mark.slow
+def test_the_recommenders_own_trials_hide_what_they_score(one_fold):
+    """A list that held a known item, or knew a hidden one, would score far too well."""
+    rows = clubs().sample(frac=1, random_state=0)
+    rows["timestamp"] = 10**9 + 10**6 * (rows.groupby("user").cumcount() // 4)
+    study = study_of(rows)
+    for by_time in (False, True):
+        own, refitted = (
+            list(listing(study, by_time))
+            for listing in (list_trial._own_trials, list_trial._refits)
+        )
+        for train, liked, lists in own:
+            assert train.merge(liked, on=IDS).empty and train.merge(lists, on=IDS).empty
+            assert len(train) + len(liked) == len(rows)
+            assert set(lists.groupby("user").size()) == {list_trial.LENGTH}
+        first, second = (list_trial._trial(study, x, by_time) for x in (own, refitted))
+        assert first.has_won and first.ours == pytest.approx(second.ours, rel=0.2)
+        assert first.popular == pytest.approx(second.popular, rel=0.3)
+
+
+@pytest.mark.slow
+def test_the_recommenders_own_trials_find_no_taste_in_noise(one_fold):
+    def has_won(seed):
+        cells = np.random.default_rng(seed).random((150, 40)) < np.linspace(
+            0.05, 0.5, 40
+        )
+        rows = pd.DataFrame(np.argwhere(cells), columns=IDS)
+        return list_trial.try_lists(study_of(rows)).has_won
+
+    assert sum(map(has_won, range(6))) == 0

@@ -24,10 +24,12 @@ def pdf():
 
 @pytest.fixture(scope="module")
 def pdf_pages(pdf):
-    """pypdf would take longer to read the text than Chromium takes to print it."""
+    """PDFium is far quicker, but takes the contents for upright writing."""
     with PdfDocument(pdf) as pages:
         texts = [page.get_textpage().get_text_range() for page in pages]
-    return [text.replace("\r\n", "\n") for text in texts]
+    n_front = int(re.search(r"Contents\D+(\d+)", texts[1])[1]) - 1
+    front = PdfReader(io.BytesIO(pdf)).pages[:n_front]
+    return [page.extract_text() for page in front] + texts[n_front:]
 
 
 def contents(pdf_pages):
