@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, packages_distributions, requires
 from pathlib import Path
@@ -29,7 +28,10 @@ def outside_the_book(check: FunctionType, names: Iterable[str]) -> list[str]:
         if isinstance(value, FunctionType) and value.__module__ == "__main__":
             files.add(Path(value.__code__.co_filename))  # `%run` leaves no module
     packages = {name.partition(".")[0] for name in modules}
-    packages -= {*sys.stdlib_module_names, *_book_modules(), "__main__", "factorbook"}
+    packages -= {*sys.stdlib_module_names, "__main__", "factorbook"}
+    # Most are named after their libraries. To look up the others takes half a second.
+    if packages := packages - set(_needs("factorbook")):
+        packages -= _book_modules()
     cells = Path(check.__code__.co_filename).parent
     scripts = {p.name for p in files if p.is_file() and p.parent != cells}
     return sorted(packages | scripts)
@@ -42,15 +44,19 @@ def _book_modules() -> set[str]:
     while waiting:
         if (name := canonicalize_name(waiting.pop())) not in found:
             found.add(name)
-            with suppress(PackageNotFoundError):
-                needs = map(Requirement, requires(name) or [])
-                waiting += [
-                    need.name
-                    for need in needs
-                    if not need.marker or need.marker.evaluate({"extra": "dask"})
-                ]
+            waiting += _needs(name)
     return {
         module
         for module, libraries in packages_distributions().items()
         if found.intersection(map(canonicalize_name, libraries))
     }
+
+
+def _needs(library: str) -> list[str]:
+    try:
+        needs = map(Requirement, requires(library) or [])
+    except PackageNotFoundError:
+        return []
+    return [
+        n.name for n in needs if not n.marker or n.marker.evaluate({"extra": "dask"})
+    ]
