@@ -5,7 +5,7 @@ PYTHON ?= $(shell for p in python3.12 python3.13 python3.14 python3 python; do \
 BIN = .venv/bin
 INSTALLED = .venv/installed
 RELEASE ?= ad84e8c
-BENCHMARKS ?= accuracy record defaults mixing peers scaling lists doing_nothing new_user own_files grading mini_batch_recipe chapter_cost
+BENCHMARKS ?= accuracy record defaults mixing peers scaling lists doing_nothing new_user own_files grading mini_batch_recipe turnaround chapter_cost
 
 .PHONY: book check lint test nbmake repeat released lab bench requirements clean
 

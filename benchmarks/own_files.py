@@ -1,7 +1,6 @@
-"""Reading a file against pandas, files of awkward shapes, and the report."""
+"""Reading a file against pandas, and files of awkward shapes."""
 
 import tempfile
-import time
 import timeit
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import pandas as pd
 from harness import in_new_process, peak_mb, publish
 
 import factorbook as fb
-from factorbook.tooling.cli import main
 
 
 def ten_copies(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -25,14 +23,10 @@ def ten_copies(ratings: pd.DataFrame) -> pd.DataFrame:
 
 
 def measure(path: Path) -> dict[str, float]:
-    started = time.perf_counter()
-    if main(["report", str(path), "--out", str(path.with_suffix(".html"))]) != 0:
-        raise RuntimeError("The report failed.")
-    report = {"report, s": time.perf_counter() - started, "report, peak MB": peak_mb()}
     as_text = {"user": str, "item": str}
     ours = min(timeit.repeat(lambda: fb.read_ratings(path), number=1))
     theirs = min(timeit.repeat(lambda: pd.read_csv(path, dtype=as_text), number=1))
-    return {"`read_ratings`, ms": 1000 * ours, "`read_csv`, ms": 1000 * theirs} | report
+    return {"`read_ratings`, ms": 1000 * ours, "`read_csv`, ms": 1000 * theirs}
 
 
 def measure_reading(path: Path, layout: str) -> dict[str, float]:

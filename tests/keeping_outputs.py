@@ -4,15 +4,18 @@ It needs `--overwrite`, and the students' copies, whose cells are the book's.
 """
 
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
+from nbclient import NotebookClient
 from nbformat.v4 import new_notebook
 
 from factorbook.locations import BOOK, ROOT
 from factorbook.tooling.course.copies import student_copy
 from factorbook.tooling.course.exercises import is_for_students, read_notebook
+from factorbook.tooling.kernels import connection
 from factorbook.tooling.outputs.chapter import Chapter, Run
 from factorbook.tooling.outputs.running import SHARING, longest_first
 from factorbook.tooling.outputs.store import Store
@@ -37,6 +40,8 @@ def pytest_runtest_call(item):
     with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         for name, value in (SHARING | chapter.watched(Path(folder))).items():
             patch.setenv(name, value)
+        client = partial(NotebookClient, config=connection(Path(folder)))
+        patch.setattr("nbmake.nb_run.NotebookClient", client)
         yield
         files = files_read(Path(folder))
     ran = read_notebook(item.path)

@@ -10,6 +10,7 @@ import tomllib
 from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 
+import jedi
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -153,6 +154,16 @@ def test_every_public_name_can_be_completed_and_found():
     assert [getattr(fb, name).__name__ for name in fb.__all__] == fb.__all__
     with pytest.raises(AttributeError, match="GibbsMF"):
         _ = fb.GibbsMF
+
+
+def test_an_editor_completes_every_public_name_without_running_the_code():
+    script = jedi.Script(
+        "import factorbook as fb\nfb.\nfb.GibbsFM().predict_i",
+        project=jedi.Project(ROOT),
+        environment=jedi.InterpreterEnvironment(),
+    )
+    assert set(fb.__all__) <= {name.name for name in script.complete(2)}
+    assert [name.name for name in script.complete(3)] == ["predict_interval"]
 
 
 def test_the_pins_fit_the_ranges():

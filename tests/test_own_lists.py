@@ -12,6 +12,7 @@ import factorbook as fb
 from factorbook.locations import BOOK
 from factorbook.report.lists import told_apart
 from factorbook.tooling.cli import main
+from factorbook.tooling.kernels import connection
 
 
 def camps():
@@ -175,7 +176,7 @@ def test_scores_have_enough_digits_to_differ(scores, written):
 
 
 @pytest.mark.slow
-def test_chapter_14_makes_lists_from_a_file_of_plays():
+def test_chapter_14_makes_lists_from_a_file_of_plays(tmp_path):
     FILES["plays"].to_csv("mine.csv", index=False)
     chapter = nbformat.read(BOOK / "14_your_own_ratings.ipynb", 4)
     chapter.cells[1].source += "\nPATH = 'mine.csv'"
@@ -188,4 +189,4 @@ def test_chapter_14_makes_lists_from_a_file_of_plays():
         "assert [int(item) % 2 for item in picks['item']] == [int(user) % 2] * 5"
     )
     chapter.cells[end:] = [nbformat.v4.new_code_cell(check)]
-    NotebookClient(chapter).execute()
+    NotebookClient(chapter, config=connection(tmp_path)).execute()

@@ -4,6 +4,7 @@ import copy
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -262,6 +263,18 @@ def test_a_failure_is_not_kept_and_costs_no_other_chapter(root, capsys):
     for words in ("is false", "died", "timed out", "undefined_name", "a passing fault"):
         assert words in said
     assert "good ran in" in said
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Jupyter has only ports there")
+def test_a_kernel_needs_no_port_that_another_could_take(root, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setattr(
+            "jupyter_client.connect.LocalPortCache.find_available_port",
+            lambda *_: taken.getsockname()[1],
+        )
+        chapter = write(root / "page.ipynb", "1")
+        run_what_is_due([chapter], kept := Store(root), 10)
+    assert not kept.is_due(chapter)
 
 
 def test_chapters_run_side_by_side_and_ctrl_c_keeps_those_that_finished(root):

@@ -52,7 +52,7 @@ class Model(BaseEstimator, ABC):
 
 def model_named(name: str) -> type[Model]:
     """A file can name only our models and those already defined, so it runs nothing."""
-    if name in factorbook.__all__:
+    if name in dir(factorbook):
         getattr(factorbook, name)  # loads its module, and so registers it
     kind = Model.registry.get(name)
     if kind is None or inspect.isabstract(kind):

@@ -1,13 +1,16 @@
 """Test the predictions in a second process, while the first makes the lists."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from copy import copy
+from functools import partial
 
 from joblib.externals.loky import ProcessPoolExecutor
+from tqdm import tqdm
 
 from factorbook.models.resources import free_bytes, thread_count
-from factorbook.progress_bars import SWITCH
+from factorbook.progress_bars import SWITCH, progress_shown
 from factorbook.report.predictions import Comparison, compare_models
 from factorbook.report.study import Study
 
@@ -30,6 +33,16 @@ def comparing(study: Study) -> Iterator[Callable[[], Comparison | None]]:
     # Two processes' progress bars would draw over each other.
     worker = ProcessPoolExecutor(1, env={SWITCH: "0"})
     try:
-        yield worker.submit(compare_models, copy(study)).result
+        yield partial(_wait_for, worker.submit(compare_models, copy(study)))
     finally:
         worker.shutdown(kill_workers=True)
+
+
+def _wait_for(comparison: Future[Comparison | None]) -> Comparison | None:
+    with tqdm(
+        bar_format="testing the predictions: {elapsed}",
+        delay=1, leave=False, disable=not progress_shown(),
+    ) as clock:  # fmt: skip
+        while wait([comparison], timeout=1).not_done:
+            clock.update()
+    return comparison.result()

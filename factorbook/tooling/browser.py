@@ -37,7 +37,7 @@ def first_installed(programs: list[str]) -> str | None:
     return next(filter(None, map(shutil.which, paths)), None)
 
 
-if __name__ == "__main__":  # `make test` asks first, and not half an hour in
+if __name__ == "__main__":  # `make test` asks first, and not after the build
     try:
         find_browser()
     except RuntimeError as error:

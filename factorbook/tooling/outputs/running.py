@@ -17,12 +17,11 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat.v4 import new_notebook
 from tqdm import tqdm
-from traitlets.config import Config
 
 from factorbook.models.resources import free_bytes, thread_count
 from factorbook.progress_bars import SWITCH, progress_shown
 from factorbook.tooling.course.copies import as_computed
-from factorbook.tooling.kernels import declare_missing_compiler
+from factorbook.tooling.kernels import connection, declare_missing_compiler
 from factorbook.tooling.outputs.chapter import Chapter, Run
 from factorbook.tooling.outputs.store import Store
 from factorbook.tooling.outputs.watcher import files_read
@@ -31,7 +30,6 @@ CHAPTER_BYTES = 2 * 10**9  # a chapter's budget
 # Chapters share the cores, so idle threads must sleep. These are set for a lone chapter
 # too, because the number of threads can change the last digit of a sum.
 SHARING = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1", SWITCH: "0"}
-ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})
 
 
 def run_what_is_due(chapters: list[Chapter], store: Store, timeout: int) -> None:
@@ -103,15 +101,15 @@ class Runner:
         key, started = self._store.key(chapter), time.monotonic()
         notebook = new_notebook(metadata=deepcopy(chapter.notebook.metadata))
         notebook.cells = [as_computed(cell) for cell in deepcopy(chapter.cells)]
-        client = NotebookClient(
-            notebook,
-            timeout=self._timeout,
-            record_timing=False,
-            on_cell_start=self._refuse_once_stopped,
-            config=ENCRYPTED,
-        )
-        self._clients.append(client)
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            client = NotebookClient(
+                notebook,
+                timeout=self._timeout,
+                record_timing=False,
+                on_cell_start=self._refuse_once_stopped,
+                config=connection(Path(folder)),
+            )
+            self._clients.append(client)
             variables = os.environ | SHARING | chapter.watched(Path(folder))
             asyncio.run(client.async_execute(cwd=chapter.path.parent, env=variables))
             files = files_read(Path(folder))
