@@ -14,6 +14,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import psutil
@@ -49,21 +50,26 @@ def installed(commit: str, folder: Path) -> Path:
     return folder
 
 
-def cold(line: list[str], checkout: Path) -> tuple[float, float]:
-    """Return the seconds, and the most megabytes that all its processes held."""
+class Run(NamedTuple):
+    seconds: float
+    peak_mb: float
+    failed: bool
+
+    def __str__(self) -> str:
+        return f"{self.seconds:,.0f}" + (", failed" if self.failed else "")
+
+
+def cold(line: list[str], checkout: Path) -> Run:
     for name in ("_build", ".nbmake", ".mypy_cache"):
         shutil.rmtree(checkout / name, ignore_errors=True)
     with tempfile.TemporaryDirectory() as cache:
         flags = {"NUMBA_CACHE_DIR": cache, "PYTENSOR_FLAGS": f"base_compiledir={cache}"}
         started, peak = time.perf_counter(), 0
-        job = psutil.Popen(
-            line, cwd=checkout, env=os.environ | flags, stdout=subprocess.DEVNULL
-        )
+        job = psutil.Popen(line, cwd=checkout, env=os.environ | flags)
         while True:
             with suppress(psutil.TimeoutExpired):
-                if job.wait(0.2):
-                    raise RuntimeError(f"{line} failed in {checkout}.")
-                return time.perf_counter() - started, peak / 1e6
+                failed = job.wait(0.2) != 0
+                return Run(time.perf_counter() - started, peak / 1e6, failed)
             with suppress(psutil.Error):  # a process can end while it is being read
                 family = [job, *job.children(recursive=True)]
                 peak = max(peak, sum(one.memory_info().rss for one in family))
@@ -86,9 +92,9 @@ def compare(part: str, earlier: Path, now: Path) -> pd.DataFrame:
             before, after = (quickest(line, one) for one in (earlier, now))
             rows[name] = [f"{before:.2f}", f"{after:.2f}", f"{after / before:.2f}"]
         else:
-            (before, _), (after, mb) = (cold(line, one) for one in (earlier, now))
-            ratio = f"{after / before:.2f}"
-            rows[name] = [f"{before:,.0f}", f"{after:,.0f}", ratio, f"{mb:,.0f}"]
+            old, new = (cold(line, one) for one in (earlier, now))
+            ratio = f"{new.seconds / old.seconds:.2f}"
+            rows[name] = [str(old), str(new), ratio, f"{new.peak_mb:,.0f}"]
     table = pd.DataFrame(rows).T
     columns = [f"{earlier.name}, s", "now, s", "ratio", "now, peak MB"]
     return table.set_axis(columns[: table.shape[1]], axis="columns")
