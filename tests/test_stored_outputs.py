@@ -4,6 +4,7 @@ import copy
 import os
 import shutil
 import signal
+import site
 import socket
 import subprocess
 import sys
@@ -216,7 +217,13 @@ def test_a_change_to_the_surroundings_is_seen(ran, monkeypatch, tmp_path):
     (library := tmp_path / "numpy-0.1.dist-info").mkdir()
     (library / "METADATA").write_text("Name: numpy\nVersion: 0.1")
     assert not Store(ran.top / "root/_build").is_due(ran.chapter)
-    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)  # as setuptools does, unseen by any kernel
+    assert not Store(ran.top / "root/_build").is_due(ran.chapter)
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(tmp_path))
+        assert Store(ran.top / "root/_build").is_due(ran.chapter)
+    folders = [*site.getsitepackages(), str(tmp_path)]
+    monkeypatch.setattr(site, "getsitepackages", lambda: folders)
     assert Store(ran.top / "root/_build").is_due(ran.chapter)
 
 

@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import re
+import site
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,7 +27,10 @@ KEPT_METADATA = ("language_info", "widgets")
 
 def libraries() -> list[str]:
     """Name Python and everything that is installed, with their versions."""
-    found = {f"{library.name} {library.version}" for library in distributions()}
+    # Not sys.path: an import, such as setuptools, adds folders that a kernel lacks.
+    given = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    folders = [*given, site.getusersitepackages(), *site.getsitepackages()]
+    found = {f"{one.name} {one.version}" for one in distributions(path=folders)}
     return [platform.python_version(), *sorted(found)]
 
 
