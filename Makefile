@@ -24,12 +24,11 @@ nbmake repeat test: export NUMBA_CACHE_DIR = $(CURDIR)/.nbmake/compiled
 nbmake repeat test: export PYTENSOR_FLAGS = cxx=,base_compiledir="$(NUMBA_CACHE_DIR)"
 
 # nbmake keeps each chapter's outputs, so the site's build has nothing left to run.
-# A third worker uses the time in which a test waits for a browser or a kernel.
 test: $(INSTALLED)
 	@$(BIN)/python -m factorbook.tooling.browser
 	$(MAKE) -j 2 lint nbmake
 	$(MAKE) book
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations=10
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations=10
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
