@@ -13,7 +13,7 @@ import psutil
 from harness import publish
 from nbclient import NotebookClient
 
-from factorbook.locations import BOOK
+from factorbook.common.locations import BOOK
 
 
 def measure(notebook: Path) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from harness import publish
 from joblib import Parallel, delayed
 
 import factorbook as fb
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
 
 sys.path.append(str(ROOT / "tests"))
 from simulated import IDS, log_loss, noise_choices, rare_clicks, unrated_items

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from harness import publish
 
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
 from factorbook.tooling.cli import main
 from factorbook.tooling.course.exercises import chapters
 

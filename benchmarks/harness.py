@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
 
 PAGE = ROOT / "docs" / "measurements.md"
 

@@ -9,7 +9,7 @@ import pandas as pd
 from harness import publish
 
 import factorbook as fb
-from factorbook.locations import BOOK
+from factorbook.common.locations import BOOK
 
 IDS, BATCH = ["user", "item"], 1000
 

@@ -12,8 +12,8 @@ from joblib import Parallel, delayed
 from record_peers import classifier, my_fm
 
 import factorbook as fb
-from factorbook.features.stretches import EVERYONES, LENGTHS
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
+from factorbook.models.hierarchical.time_biases import LENGTHS, SHARED_BUCKET
 
 SEEDS, IDS = range(5), ["user", "item"]
 SWEEPS = [6, 8, 10, 12, 15, 20, 25, 30, 40, 60, 100, 200]
@@ -90,7 +90,7 @@ def accuracy() -> pd.DataFrame:
             mean_error(method, *split, tables=tables, times=True, n_threads=1),
             *(
                 mean_error(my_fm, *split, target=target, tables=tables, kinds=kinds)
-                for kinds in (list(LENGTHS), [EVERYONES])
+                for kinds in (list(LENGTHS), [SHARED_BUCKET])
             ),
         ]
     columns = ["`HierarchicalFM`", "myFM", "myFM, the day alone"]

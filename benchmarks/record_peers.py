@@ -9,9 +9,9 @@ from myfm import MyFMClassifier, MyFMOrderedProbit, MyFMRegressor, RelationBlock
 from scipy import sparse
 
 import factorbook as fb
-from factorbook.features.population import Population, partners_of
-from factorbook.features.stretches import stretch_keys
 from factorbook.features.times import seconds_in
+from factorbook.models.hierarchical.sides import SideInfo, rated_pairs
+from factorbook.models.hierarchical.time_biases import time_bucket
 
 SWEEPS, WARM_UP = 200, 20
 
@@ -32,12 +32,12 @@ def my_fm(train, test, seed, target="rating", history=True, tables=None, kinds=(
     both, n = pd.concat([train, test]), len(train)
     sides, at = {}, {}
     for role, table in zip(("user", "item"), tables or (None, None), strict=True):
-        sides[role] = Population.of(train[role], table, role)[0]
+        sides[role] = SideInfo.of(train[role], table, role)[0]
         at[role] = sides[role].positions(both)
 
     columns, shapes, blocks = [sparse.csr_array((len(both), 0))], [], []
     for kind in kinds:
-        keys = stretch_keys(kind, at["user"], seconds_in(both["timestamp"]))
+        keys = time_bucket(kind, at["user"], seconds_in(both["timestamp"]))
         codes = pd.factorize(keys)[0]
         shapes.append(codes[:n].max() + 1)
         columns.append(one_hot(codes, shapes[-1]))
@@ -50,7 +50,7 @@ def my_fm(train, test, seed, target="rating", history=True, tables=None, kinds=(
         Z = side.Z[:, 1:]
         Z.resize(size, Z.shape[1])
         shapes.append(sides[other].n_rated)
-        seen = partners_of(at[role][:n], at[other][:n], (size, shapes[-1]))
+        seen = rated_pairs(at[role][:n], at[other][:n], (size, shapes[-1]))
         seen = sparse.diags_array(seen.sum(axis=1).clip(1) ** -0.5) @ seen
         block = sparse.hstack([one_hot(np.arange(size), side.n_rated), Z, seen])
         blocks.append((at[role] % size, sparse.csr_matrix(block, dtype=float)))

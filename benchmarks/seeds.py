@@ -19,7 +19,7 @@ from collections import defaultdict
 
 import matplotlib.pyplot as plt
 
-from factorbook.progress_bars import SWITCH
+from factorbook.common.progress import SWITCH
 from factorbook.tooling.course.exercises import EVAL, chapters, read_notebook
 
 

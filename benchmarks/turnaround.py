@@ -22,7 +22,7 @@ from harness import publish
 from own_files import ten_copies
 
 import factorbook as fb
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
 
 PYTHON, COMMAND = ".venv/bin/python", ".venv/bin/factorbook"
 REPORT = [COMMAND, "report", "--out", "../page.html"]

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from bs4 import BeautifulSoup
 
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
 
 SITE = ROOT / "_build" / "html"
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}

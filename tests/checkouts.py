@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
 from factorbook.tooling import manifest
 
 FOR_HATCH = ["pyproject.toml", "hatch_build.py", "README.md", "LICENSE"]

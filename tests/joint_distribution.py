@@ -3,29 +3,30 @@
 import numpy as np
 from scipy.special import ndtr
 
-from factorbook.models.solvers import gibbs, likelihood, ordered, steadiness
+from factorbook.models.hierarchical import steadiness
+from factorbook.models.solvers import conditionals, ordered
 
 RANK, ALPHA, BETA, RATE_OF_RATES = 2, 4.0, 3.0, 2.0
 SHAPES, WHICH_RATE = np.array([ALPHA, 7, 7]), [0, 1, 1]
-ROOM = gibbs.Room(variance=2)
+HYPER = conditionals.Hyperparameters(variance=2)
 THRESHOLD_SD, LOG_NU = 1.5, (0.7, 0.6)
 
 
 def lighten_tails(monkeypatch):
     """The default hyperprior has no finite variances, so averages would not settle."""
-    monkeypatch.setattr(gibbs, "ALPHA", ALPHA)
-    monkeypatch.setattr(gibbs, "FACTOR_SHAPE", SHAPES[1])
-    monkeypatch.setattr(gibbs, "RATE_OF_RATES", RATE_OF_RATES)
-    monkeypatch.setattr(likelihood, "NOISE_SHAPE", ALPHA)
-    monkeypatch.setattr(likelihood, "NOISE_RATE", BETA)
+    monkeypatch.setattr(conditionals, "ALPHA", ALPHA)
+    monkeypatch.setattr(conditionals, "FACTOR_SHAPE", SHAPES[1])
+    monkeypatch.setattr(conditionals, "RATE_OF_RATES", RATE_OF_RATES)
+    monkeypatch.setattr(conditionals, "NOISE_SHAPE", ALPHA)
+    monkeypatch.setattr(conditionals, "NOISE_RATE", BETA)
     monkeypatch.setattr(ordered, "THRESHOLD_SD", THRESHOLD_SD)
     monkeypatch.setattr(steadiness, "LOG_NU_MEAN", LOG_NU[0])
     monkeypatch.setattr(steadiness, "LOG_NU_SD", LOG_NU[1])
     monkeypatch.setattr(steadiness, "LEAST_NU", 0)
 
 
-def prior_precisions(n_fields, rng, room=1):
-    beta = rng.gamma(ALPHA, 1 / RATE_OF_RATES, (n_fields, 2)) * [1, room]
+def prior_precisions(n_fields, rng, scale=1):
+    beta = rng.gamma(ALPHA, 1 / RATE_OF_RATES, (n_fields, 2)) * [1, scale]
     return rng.gamma(SHAPES, 1 / beta[:, WHICH_RATE])
 
 
@@ -63,6 +64,14 @@ def has_plainly_drifted(changes):
     return n >= 300 and n % 100 == 0 and largest_drift(changes) > 7
 
 
+def break_part(monkeypatch, modules, name, fault):
+    """Replace a function in each of these modules that defines or imports it."""
+    owners = [module for module in modules if hasattr(module, name)]
+    broken = fault(getattr(owners[0], name))
+    for module in owners:
+        monkeypatch.setattr(module, name, broken)
+
+
 def spoil(function, change):
     return lambda *arguments: function(*change(*arguments))
 
@@ -73,5 +82,5 @@ ORDERED_FAULTS = {
     "draw_thresholds": lambda f: spoil(
         f, lambda last, sums, *rest: (last, sums * [0, 1, 1, 1, 1, 1], *rest)
     ),
-    "stretch": lambda f: spoil(f, lambda k, old, new, z: (k, new, old, z)),
+    "rescale_scores": lambda f: spoil(f, lambda k, old, new, z: (k, new, old, z)),
 }

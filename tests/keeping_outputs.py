@@ -12,13 +12,12 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_notebook
 
-from factorbook.locations import BOOK, ROOT
+from factorbook.common.locations import BOOK, ROOT
 from factorbook.tooling.course.copies import student_copy
 from factorbook.tooling.course.exercises import is_for_students, read_notebook
 from factorbook.tooling.kernels import connection
-from factorbook.tooling.outputs.chapter import Chapter, Run
 from factorbook.tooling.outputs.running import SHARING, longest_first
-from factorbook.tooling.outputs.store import Store
+from factorbook.tooling.outputs.store import Chapter, Run, Store
 from factorbook.tooling.outputs.watcher import files_read
 
 STORE = Store(ROOT / "_build")

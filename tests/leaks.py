@@ -5,7 +5,7 @@ import re
 from browsing import SITE
 from bs4 import BeautifulSoup
 
-from factorbook.locations import BOOK
+from factorbook.common.locations import BOOK
 from factorbook.tooling.course.exercises import is_for_students, read_notebook, tags_of
 
 

@@ -1,10 +1,16 @@
 """Simulated submissions, made from the book's own solutions and slips."""
 
+import re
+
 import nbformat
 from nbformat.v4 import new_code_cell
 
+from factorbook.common.locations import BOOK
 from factorbook.tooling.course.copies import student_copy
 from factorbook.tooling.course.exercises import exercises_in
+
+PRIMER = BOOK / "probability_primer.ipynb"
+SLIP_MARK = "**A common slip.**"
 
 
 def submit(path, source, answer=lambda exercise: "", last_cell="", first_cell=""):
@@ -22,11 +28,16 @@ def submit(path, source, answer=lambda exercise: "", last_cell="", first_cell=""
 
 
 def solved(exercise):
-    return exercise.solution_code
+    return _python_in(exercise.solution.partition(SLIP_MARK)[0])
 
 
 def slipped(exercise):
-    return exercise.slip_code
+    """A plausible wrong answer, which the check must refuse."""
+    return _python_in(exercise.solution.partition(SLIP_MARK)[2])
+
+
+def _python_in(markdown):
+    return "\n\n".join(re.findall(r"```python\n(.*?)```", markdown, re.DOTALL))
 
 
 def submit_three_broken(folder, source):

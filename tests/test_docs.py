@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
 
 
 @pytest.mark.slow

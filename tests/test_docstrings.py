@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import factorbook as fb
-from factorbook.locations import BOOK
+from factorbook.common.locations import BOOK
 from factorbook.models.base import RatingModel
 from factorbook.tooling.course.exercises import DOCUMENTED
 from factorbook.tooling.sphinx_extension.reference import INTERNAL

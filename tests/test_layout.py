@@ -16,13 +16,13 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import factorbook as fb
-from factorbook.locations import PACKAGE, ROOT
+from factorbook.common.locations import PACKAGE, ROOT
 from factorbook.models.base import RatingModel
 
 # A module may import from its own layer, and from those before it.
 LAYERS = [
-    "arrays checks files locations options portability progress_bars state web_pages",
-    "plots interactive prose self_check",
+    "common options",
+    "plots interactive exercises",
     "models.solvers",
     "features",
     "data evaluation",
@@ -42,13 +42,16 @@ MODULES = {
 }
 
 
-def imports_in(source):
+def imports_in(module):
     """Every import, those in functions and those for type checkers included."""
-    for node in ast.walk(ast.parse(source)):
+    folder = ["factorbook", *module.split(".")[:-1]]
+    for node in ast.walk(ast.parse(MODULES[module])):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            assert node.level <= 1, "only a module's own folder is imported by a dot"
+            home = [*folder * node.level, *filter(None, [node.module])]
+            yield from (".".join([*home, alias.name]) for alias in node.names)
 
 
 def longest_prefix(name, among):
@@ -58,7 +61,7 @@ def longest_prefix(name, among):
 
 
 def our_imports(module):
-    names = [f"{name}.__init__" for name in imports_in(MODULES[module])]
+    names = [f"{name}.__init__" for name in imports_in(module)]
     ours = [n.removeprefix("factorbook.") for n in names if n.startswith("factorbook.")]
     # The root imports nothing until a name is used, so it is in no layer or cycle.
     return {longest_prefix(name, MODULES) or name for name in ours} - {"__init__"}
@@ -90,14 +93,36 @@ def test_lists_and_saving_know_no_model_by_its_class():
     ours.remove(fb.Recommender)
     homes = {kind.__module__ for model in ours for kind in model.__mro__}
     concrete = {name.removeprefix("factorbook.") for name in homes} - {"models.base"}
-    assert {"models.gibbs_fm", "models.pair_model"} <= concrete
+    assert {"models.gibbs.fm", "models.pair_model"} <= concrete
+    makers = ["recommending.blend.choice_model", "recommending.blend.recommender"]
     for module in MODULES:
-        # One module makes the model that a Recommender uses.
-        if (
-            module.startswith(("recommending", "saving"))
-            and module != "recommending.sizes"
-        ):
+        if module.startswith(("recommending", "saving")) and module not in makers:
             assert not our_imports(module) & concrete, module
+    asks = rf"isinstance\([^()]*\b({'|'.join(model.__name__ for model in ours)})\b"
+    assert not [module for module in MODULES if re.search(asks, MODULES[module])]
+
+
+@pytest.mark.parametrize(
+    ("folder", "doors"),
+    [
+        ("models.gibbs", "fm"),
+        ("models.hierarchical", "fm"),
+        ("recommending.by_rating", "new_user"),
+        ("recommending.blend", "feedback mine recommender tuning"),
+    ],
+)
+def test_a_model_s_folder_is_entered_only_by_its_doors(folder, doors):
+    outside = [module for module in MODULES if not module.startswith(folder)]
+    used = {
+        n for module in outside for n in our_imports(module) if n.startswith(folder)
+    }
+    assert used == {f"{folder}.{name}" for name in doors.split()}
+
+
+def test_the_tests_are_in_the_packages_folders():
+    tests = ROOT / "tests"
+    folders = {path.parent.relative_to(tests) for path in tests.rglob("test_*.py")}
+    assert [str(one) for one in folders if not (PACKAGE / one).is_dir()] == ["book"]
 
 
 def test_every_library_that_the_package_imports_is_declared():
@@ -105,7 +130,7 @@ def test_every_library_that_the_package_imports_is_declared():
     lines = project["dependencies"] + project["optional-dependencies"]["course"]
     declared = {canonicalize_name(Requirement(line).name) for line in lines}
     providers = packages_distributions()
-    used = {n.partition(".")[0] for s in MODULES.values() for n in imports_in(s)}
+    used = {n.partition(".")[0] for m in MODULES for n in imports_in(m)}
     for name in used - set(sys.stdlib_module_names) - {"factorbook"}:
         assert declared & set(map(canonicalize_name, providers[name])), name
 
@@ -115,7 +140,8 @@ def test_it_works_where_nothing_compiled_can_be_kept(tmp_path):
     """A file stands where each cache folder would go, which stops even root."""
     ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(PACKAGE, tmp_path / "factorbook", ignore=ignored)
-    (tmp_path / "factorbook/models/solvers/__pycache__").touch()
+    for folder in ("models", "models/solvers"):
+        (tmp_path / "factorbook" / folder / "__pycache__").touch()
     (tmp_path / "home").touch()
     homes = dict.fromkeys(
         ["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], f"{tmp_path}/home"

@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 import pytest
 import vl_convert
 
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
 from factorbook.tooling.manifest import LICENCES, STATIC
 
 NOTICES = (ROOT / STATIC / LICENCES).read_text("utf-8-sig")

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from factorbook.data.splits import Split, split_random
-from factorbook.locations import DATA
+from factorbook.common.locations import DATA
+from .splits import Split, split_random
 
 
 def load_movielens() -> pd.DataFrame:

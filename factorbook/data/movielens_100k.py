@@ -9,14 +9,14 @@ from pathlib import Path
 import pandas as pd
 import pooch
 
-from factorbook.data.movielens import labelled
-from factorbook.data.splits import Split
+from .movielens import labelled
+from .splits import Split
 
 URL = "https://files.grouplens.org/datasets/movielens/ml-100k.zip"
 CHECKSUM = "md5:0e33842e24a9c977be4e0107933c0723"
 FOLDER_VARIABLE = "FACTORBOOK_ML100K"
 SPLITS = ("ua", "ub", "u1", "u2", "u3", "u4", "u5")
-COLUMNS = ["user", "item", "rating", "timestamp"]
+COLUMNS = dict.fromkeys(["user", "item", "rating", "timestamp"], "int64")
 GENRES = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama "
     "Fantasy Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
@@ -52,7 +52,9 @@ def load_movielens_100k(
     if split not in SPLITS:
         raise ValueError(f"split must be one of {', '.join(SPLITS)}; got {split!r}.")
     home = locate(folder)
-    return _read(home / f"{split}.base"), _read(home / f"{split}.test")
+    parts = (_read(home / f"{split}.{p}", COLUMNS, r"\s+") for p in ("base", "test"))
+    train, test = (rows.astype({"rating": float}) for rows in parts)
+    return train, test
 
 
 def load_films_100k(folder: str | os.PathLike[str] | None = None) -> pd.DataFrame:
@@ -81,7 +83,7 @@ def load_films_100k(folder: str | os.PathLike[str] | None = None) -> pd.DataFram
     genres = GENRES.split()
     texts = dict.fromkeys(["title", "released", "on video", "address"], "str")
     types = {"item": "int64"} | texts | dict.fromkeys(genres, "int64")
-    rows = _read_attributes(locate(folder) / "u.item", types)
+    rows = _read(locate(folder) / "u.item", types, "|").set_index("item")
     # The year in the title is the film's own. `released` can be that of a reissue.
     parts = rows["title"].str.extract(r"^(?P<title>.*?)(?: \((?P<year>\d{4})\).*)?$")
     films = parts.assign(
@@ -116,7 +118,7 @@ def load_users_100k(folder: str | os.PathLike[str] | None = None) -> pd.DataFram
     """
     texts = dict.fromkeys(["gender", "occupation", "postcode"], "str")
     types = {"user": "int64", "age": "int64"} | texts
-    return _read_attributes(locate(folder) / "u.user", types)
+    return _read(locate(folder) / "u.user", types, "|").set_index("user")
 
 
 def locate(folder: str | os.PathLike[str] | None = None) -> Path:
@@ -139,41 +141,18 @@ def _download() -> Path:
     return cache / "unzipped" / "ml-100k"
 
 
-def _check_exists(path: Path) -> None:
+def _read(path: Path, types: Mapping[str, str], sep: str) -> pd.DataFrame:
+    """Read a table with these columns and types."""
     if not path.is_file():
         raise FileNotFoundError(
             f"{path.parent} has no {path.name}. Name the unzipped ml-100k folder."
         )
-
-
-def _read_attributes(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
-    """Read a table with these columns and types, indexed by the first."""
-    _check_exists(path)
     try:
-        rows = pd.read_csv(
-            path,
-            sep="|",
-            header=None,
-            dtype="str",
-            encoding="latin-1",
-            quoting=csv.QUOTE_NONE,
-        )
-        rows = rows.set_axis(list(types), axis="columns").astype(types)
+        text = {"dtype": "str", "encoding": "latin-1", "quoting": csv.QUOTE_NONE}
+        rows = pd.read_csv(path, sep=sep, header=None, **text)
+        return rows.set_axis(list(types), axis="columns").astype(types)
     except ValueError as error:
         raise ValueError(
             f"{path} is not as GroupLens publishes it: {len(types)} values a line, "
-            f"separated by |, with no header. {error}"
-        ) from error
-    return rows.set_index(rows.columns[0])
-
-
-def _read(path: Path) -> pd.DataFrame:
-    _check_exists(path)
-    try:
-        rows = pd.read_csv(path, sep=r"\s+", header=None, dtype="int64")
-        return rows.set_axis(COLUMNS, axis="columns").astype({"rating": float})
-    except ValueError as error:
-        raise ValueError(
-            f"{path} is not as GroupLens publishes it: four whole numbers a line "
-            f"({', '.join(COLUMNS)}), separated by tabs, with no header. {error}"
+            f"separated by {'|' if sep == '|' else 'tabs'}, with no header. {error}"
         ) from error

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import median_abs_deviation
 
-from factorbook.arrays import finite_numbers
+from factorbook.common.arrays import finite_numbers
 
 FAR, GAP, MOST_OUTLIERS = 3.0, 1.25, 0.05
 MOST_POINTS, LEAST_TOP = 21, 5.0  # of a scale: 0 to 10 in halves; five stars

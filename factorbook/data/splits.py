@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from factorbook.arrays import Positions, in_plain_type, name_row
+from factorbook.common.arrays import Positions, in_plain_type, name_row
 from factorbook.features.columns import (
     find_columns,
     latest_rows,

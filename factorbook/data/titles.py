@@ -48,11 +48,8 @@ class TitleIndex:
                 self.by_name[_key(name)].add(item)
                 self.of_year[self.year[item]].append((_words(name), item))
             parts = re.split(r": | - | or: ", own)
-            for part in [
-                *parts,
-                f"{parts[0]} {parts[-1]}",
-                own.partition("'s ")[2] or own,
-            ]:
+            parts += [f"{parts[0]} {parts[-1]}", own.partition("'s ")[2] or own]
+            for part in parts:
                 self.by_part[_key(part)].add(item)
 
     def find(self, title: str, year: float | None = None) -> Match:

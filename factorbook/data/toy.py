@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from factorbook.data.splits import Split
+from .splits import Split
 
 N_USERS, N_ITEMS, N_TRAIN, N_TEST = 6, 91, 190, 81
 OUTLIERS = (8.8, 9.5, 1380.0, 1380.0, 2907.0)

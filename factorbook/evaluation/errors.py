@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from factorbook.arrays import Floats, finite_numbers
+from factorbook.common.arrays import Floats, finite_numbers
 from factorbook.features.vocabulary import Vocabulary, as_column
 
 N_RESAMPLES = 2000
@@ -94,9 +94,9 @@ def rmse_difference(
     Examples
     --------
     >>> train, test = fb.load_corner()
-    >>> offsets = fb.Baseline(3).fit(train, train["rating"]).predict(test)
+    >>> biases = fb.Baseline(3).fit(train, train["rating"]).predict(test)
     >>> mean = train["rating"].mean()
-    >>> fb.rmse_difference(test["rating"], offsets, mean, test["user"]).high < 0
+    >>> fb.rmse_difference(test["rating"], biases, mean, test["user"]).high < 0
     True
     """
     squares = [_errors(ratings, guess) ** 2 for guess in (first, second)]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from factorbook.arrays import Floats, Positions
+from factorbook.common.arrays import Floats, Positions
 
 FALSE_ALARMS = 0.05  # half of them on each side
 N_FOLDS = 3

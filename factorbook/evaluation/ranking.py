@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from factorbook.arrays import Floats, Positions
-from factorbook.checks import check_count
+from factorbook.common.arrays import Floats, Positions
+from factorbook.common.checks import check_count
 from factorbook.features.columns import find_columns
 from factorbook.features.tables import Table, as_table
 from factorbook.features.vocabulary import Vocabulary
@@ -51,9 +52,8 @@ def ranking_metrics(lists: Table, liked: Table, n: int = 10) -> pd.DataFrame:
 
     def pairs(table: pd.DataFrame) -> np.ndarray:
         """Give each pair a number, which is negative if the user liked nothing."""
-        return users.positions(table["user"]) * len(items) + items.positions(
-            table["item"]
-        )
+        user, item = users.positions(table["user"]), items.positions(table["item"])
+        return user * len(items) + item
 
     goals, offered = np.unique(pairs(wanted)), pd.Series(pairs(shown))
     offered = offered[offered >= 0]
@@ -64,26 +64,30 @@ def ranking_metrics(lists: Table, liked: Table, n: int = 10) -> pd.DataFrame:
     place = offered.groupby(who).cumcount().to_numpy()
     is_hit = np.isin(offered, goals) & (place < n)
 
-    n_liked = np.bincount(goals // len(items))
-    discounts = 1 / np.log2(np.arange(max(n_liked.max(), place.max(initial=0) + 1)) + 2)
-    hits = np.bincount(who[is_hit], minlength=len(users))
-    gain = np.bincount(who[is_hit], discounts[place[is_hit]], len(users))
-    best_gain = discounts.cumsum()[np.minimum(n_liked, n) - 1]
-    return pd.DataFrame(
-        {"precision": hits / n, "recall": hits / n_liked, "ndcg": gain / best_gain},
-        users.ids,
-    )
+    n_liked, hits = np.bincount(goals // len(items)), (who[is_hit], place[is_hit])
+    shape = len(users), min(n, max(n_liked.max(), len(place)))
+    marks = sparse.csr_array((np.ones(is_hit.sum()), hits), shape)
+    n_hits, ndcg = marks.sum(axis=1), ndcg_of(marks, n_liked)
+    scores = {"precision": n_hits / n, "recall": n_hits / n_liked, "ndcg": ndcg}
+    return pd.DataFrame(scores, users.ids)
+
+
+def best_positions(scores: np.ndarray, n: int) -> Positions:
+    """Return the n highest finite scores' positions. Ties go to the earlier item."""
+    least = np.partition(scores, -min(n, len(scores)))[-min(n, len(scores))]
+    above = np.flatnonzero((scores >= least) & np.isfinite(scores))
+    return above[np.argsort(-scores[above], stable=True)[:n]]
 
 
 def top_positions(scores: np.ndarray, n: int) -> Positions:
-    """Return the positions of each row's n best scores, best first."""
+    """Return the positions of each row's n best scores. Ties fall either way."""
     n = min(n, scores.shape[1])
     best = np.argpartition(scores, -n)[:, -n:]
     order = np.argsort(-np.take_along_axis(scores, best, 1), stable=True)
     return np.take_along_axis(best, order, 1)
 
 
-def ndcg_of(is_hit: np.ndarray, n_hits: Positions) -> Floats:
+def ndcg_of(is_hit: np.ndarray | sparse.csr_array, n_hits: Positions) -> Floats:
     """Score lists that are marked by (user, place), given how many each could hit."""
     values = 1 / np.log2(np.arange(is_hit.shape[1]) + 2)
     return is_hit @ values / values.cumsum()[np.minimum(n_hits, len(values)) - 1]

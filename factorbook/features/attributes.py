@@ -7,24 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from factorbook.arrays import Positions, in_plain_type
-from factorbook.features.columns import (
-    TITLES,
-    Columns,
-    is_named,
-    is_time,
-    plain,
-    title_columns,
-)
-from factorbook.features.joining import indexed_by_id
-from factorbook.features.roles import LEAST_AGREEMENT
-from factorbook.features.unknown_ids import warn
-from factorbook.features.vectorizer import Vectorizer
-from factorbook.features.vocabulary import Vocabulary, spelling
+from factorbook.common.arrays import Positions, in_plain_type
+from .columns import NAMES, TITLES, Columns, is_named, is_time, plain, title_columns
+from .roles import LEAST_AGREEMENT
+from .tables import in_numpy_types
+from .unknown_ids import loosely, warn
+from .vectorizer import Vectorizer
+from .vocabulary import Vocabulary, as_column, spelling
 
 
 @dataclass(frozen=True)
-class Roster:
+class IdTable:
     """Every id of one side: those with a history, then those that are only described.
 
     Attributes
@@ -46,14 +39,14 @@ class Roster:
         return list(self.features.fields_) if self.features else []
 
 
-def roster(
+def id_table(
     column: pd.Series, table: pd.DataFrame | None, role: str
-) -> tuple[Roster, Positions]:
+) -> tuple[IdTable, Positions]:
     """Join the ids of `column` with their table, and return each row's position."""
     ids = Vocabulary(column)
     positions = ids.positions(column)
     if table is None:
-        return Roster(ids, sparse.csr_array((len(ids), 0), dtype="f")), positions
+        return IdTable(ids, sparse.csr_array((len(ids), 0), dtype="f")), positions
     table = indexed_by_id(table, ids, role)
     described = Vocabulary(table.index)
     ids = ids.extended(table.index)
@@ -64,14 +57,12 @@ def roster(
     table = table.drop(columns=shown)
     if table.columns.empty:
         no_columns = sparse.csr_array((len(ids), 0), dtype="f")
-        return Roster(ids, no_columns, None, titles), positions
-    numbers = [
-        n for n in table.columns if in_plain_type(table[n]).dtype.kind in "biufM"
-    ]
+        return IdTable(ids, no_columns, None, titles), positions
+    numbers = [n for n in table if in_plain_type(table[n]).dtype.kind in "biufM"]
     sets = [name for name in table.columns if name not in numbers]
     features = Vectorizer(sets=sets, numbers=numbers).fit(table)
     table = table.reindex(row_of_id).reset_index(drop=True)
-    return Roster(ids, _encoded(features, table), features, titles, table), positions
+    return IdTable(ids, _encoded(features, table), features, titles, table), positions
 
 
 def titles_beside(rows: pd.DataFrame, columns: Columns) -> pd.Series | None:
@@ -156,3 +147,67 @@ def encode_one(
 def _encoded(features: Vectorizer, table: pd.DataFrame) -> sparse.csr_array:
     constant = sparse.csr_array(np.ones((len(table), 1)))
     return sparse.hstack([constant, features.encode(table)], "csr", np.float32)
+
+
+def indexed_by_id(table: pd.DataFrame, ids: Vocabulary, role: str) -> pd.DataFrame:
+    """Return the table with one row for each of its ids, some of which are in `ids`."""
+    if isinstance(table, pd.Series):
+        table = table.to_frame()
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(
+            f"{role}s= must be a DataFrame indexed by id, got {type(table).__name__}."
+        )
+    if table.columns.has_duplicates:
+        raise ValueError(f"{role}s= repeats a column name: {list(table.columns)}.")
+    table = in_numpy_types(table)
+    if (column := _id_column(table, ids, role)) is not None:
+        table = table.set_index(column)
+
+    table = table.set_axis(pd.Index(as_column(table.index)))
+    index, described = table.index, Vocabulary(table.index)
+    if len(described) < len(table):
+        twice = index[pd.Index(described.positions(index)).duplicated()]
+        raise ValueError(f"{role}s= has more than one row for {twice.tolist()[0]!r}.")
+    spare = index[ids.positions(index) < 0]
+    bare = ids.ids[described.positions(ids.ids) < 0]
+    if len(spare) and len(bare) and (alike := loosely(spare).isin(loosely(bare))).any():
+        theirs = spare[alike.to_numpy()][:1]
+        ours = bare[loosely(bare).isin(loosely(theirs)).to_numpy()]
+        raise ValueError(
+            f"{role}s= has the id {theirs.tolist()[0]!r} where the rows have "
+            f"{ours.tolist()[0]!r}. Spell them alike: read_csv keeps leading zeros "
+            "with dtype=str."
+        )
+    if len(spare) == len(table):
+        raise ValueError(
+            f"No id in the index of {role}s= has a history. It has ids like "
+            f"{index[:3].tolist()}, and the rows have {ids.ids[:3].tolist()}. Index it "
+            "by id, with set_index."
+        )
+    return table
+
+
+def _id_column(table: pd.DataFrame, ids: Vocabulary, role: str) -> Hashable | None:
+    """Return the column that holds the ids, or None if the index does."""
+    if ids.ids.name in table.columns and ids.ids.name != table.index.name:
+        return ids.ids.name
+    # Fresh from read_csv, the index only counts the rows, and would match wrong ids.
+    counts_rows = table.index.equals(pd.RangeIndex(len(table)))
+    if table.index.name == ids.ids.name or not counts_rows:
+        return None
+    for usual in ([role], NAMES[role][0], ["id"]):
+        if named := [name for name in table.columns if plain(name) in usual]:
+            return named[0]
+
+    def n_known(values: pd.Series | pd.Index) -> int:
+        return int((ids.positions(values) >= 0).sum())
+
+    for name, column in table.items():
+        could_be_ids = column.dtype != object and column.is_unique
+        if could_be_ids and n_known(column) >= max(n_known(table.index), 1):
+            raise ValueError(
+                f"The index of {role}s= only numbers its rows, and its column {name!r} "
+                f"looks like the ids. Say which they are, with set_index({name!r}) or "
+                f"rename_axis({ids.ids.name!r})."
+            )
+    return None

@@ -4,24 +4,9 @@ from collections.abc import Collection, Hashable
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from factorbook.arrays import Floats, Singles, finite_numbers, name_row
-from factorbook.features.columns import time_column
-
-
-def checked_counts(counts: ArrayLike, n_rows: int) -> Floats:
-    """Return a count for each row."""
-    numbers = finite_numbers(counts, "count")
-    if len(numbers) != n_rows:
-        raise ValueError(f"There are {n_rows} rows but {len(numbers)} counts.")
-    if numbers.min() < 0:
-        row = int(np.argmax(numbers < 0))
-        raise ValueError(
-            f"The count in {name_row(pd.Series(counts), row)} is negative: "
-            f"{numbers[row]:g}."
-        )
-    return numbers
+from factorbook.common.arrays import Floats, Floats32
+from .columns import time_column
 
 
 def refuse_unread_numbers(
@@ -45,6 +30,6 @@ def typical_count(counts: Floats) -> float:
     return float(np.median(counts[counts > 0]))
 
 
-def strength_of_counts(counts: Floats, typical: float) -> Singles:
+def strength_of_counts(counts: Floats, typical: float) -> Floats32:
     """Give the typical count 1. The thousandth play says less than the second."""
     return (np.log1p(counts) / np.log1p(typical)).astype(np.float32)

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from factorbook.arrays import Floats, Positions, holds_fractions
-from factorbook.features.times import holds_words, time_order
-from factorbook.features.vocabulary import Vocabulary
+from factorbook.common.arrays import Floats, Positions, holds_fractions
+from .times import holds_words, time_order
+from .vocabulary import Vocabulary
 
 _PEOPLE = (
     *("user", "customer", "member", "person", "student", "respondent", "reviewer"),

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from factorbook.arrays import holds_fractions
-from factorbook.features.columns import is_time, named_pair
-from factorbook.features.vectorizer import Vectorizer
+from factorbook.common.arrays import holds_fractions
+from .columns import is_time, named_pair
+from .vectorizer import Vectorizer
 
 # With fewer rows than this for each of its values, a column is a serial number.
 LEAST_ROWS_A_VALUE = 3
@@ -38,9 +38,8 @@ def default_features(table: pd.DataFrame) -> Vectorizer:
         if column.dtype.kind == "M" or is_time(column):
             return True
         most = max(widest, len(table) / LEAST_ROWS_A_VALUE)
-        return (
-            len(pair) == 2 and not holds_fractions(column) and _n_values(column) > most
-        )
+        could_be_serial = len(pair) == 2 and not holds_fractions(column)
+        return could_be_serial and _n_values(column) > most
 
     useful = [name for name, column in table.items() if not is_useless(column)]
     if len(useful) < 2 or len(useful) == table.shape[1]:

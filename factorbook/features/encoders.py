@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from factorbook.arrays import (
+from factorbook.common.arrays import (
     Floats,
     Positions,
     finite_numbers,
     in_plain_type,
     unix_seconds,
 )
-from factorbook.features.vocabulary import UNKNOWN, Vocabulary
-from factorbook.state import Arrays, State
+from factorbook.common.state import Arrays, State, named_arrays
+from .vocabulary import UNKNOWN, Vocabulary
 
 
 class IdField:
@@ -62,9 +62,8 @@ class SetField(IdField):
 
     def encode(self, column: pd.Series) -> sparse.csr_array:
         members = _members(column)
-        pairs = pd.DataFrame(
-            {"row": members.index, "position": self.vocabulary.positions(members)}
-        )
+        found = self.vocabulary.positions(members)
+        pairs = pd.DataFrame({"row": members.index, "position": found})
         pairs = pairs[pairs["position"] != UNKNOWN].drop_duplicates()
         rows, positions = pairs.sort_values(["row", "position"]).to_numpy(np.intp).T
         return self._matrix(positions, np.bincount(rows, minlength=len(column)))
@@ -97,10 +96,7 @@ class NumberField:
         return (_numbers(column) - self.mean) / self.sd
 
     def get_state(self, prefix: str) -> Arrays:
-        return {
-            f"{prefix}.mean": np.array(self.mean),
-            f"{prefix}.sd": np.array(self.sd),
-        }
+        return {f"{prefix}.{k}": v for k, v in named_arrays(self, "mean sd").items()}
 
     @classmethod
     def from_state(cls, state: State, prefix: str, name: Hashable) -> Self:

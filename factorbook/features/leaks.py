@@ -5,8 +5,8 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import pandas as pd
 
-from factorbook.arrays import Floats
-from factorbook.features.columns import is_named, named_pair
+from factorbook.common.arrays import Floats
+from .columns import is_named, named_pair
 
 # In a handful of rows, a column can match the rating by chance.
 FEW_ROWS = 20

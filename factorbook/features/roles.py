@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from factorbook.arrays import Positions
-from factorbook.features.vocabulary import Vocabulary
-from factorbook.state import Arrays, State, as_array
+from factorbook.common.arrays import Positions
+from factorbook.common.state import Arrays, State, as_array
+from .vocabulary import Vocabulary
 
 SUBJECTS = ("user", "item", "rating")
 # Short of 1, so that a few mistyped cells do not change what a column describes.
@@ -31,7 +31,7 @@ class Roles:
     def describing(self, *subjects: str) -> list[Hashable]:
         return [name for name, of in self.attributes.items() if of in subjects]
 
-    def settled(self, table: pd.DataFrame) -> Self:
+    def inferred(self, table: pd.DataFrame) -> Self:
         """Decide from `table` whatever is still None."""
         if None not in self.attributes.values():
             return self
@@ -50,9 +50,8 @@ class Roles:
             if blank.any():
                 owner = self._owners(table)[str(self.attributes[name])]
                 usual = usual_rows(table[name], owner)[owner]
-                table[name] = table[name].array[
-                    np.where(blank, usual, range(len(table)))
-                ]
+                rows = np.where(blank, usual, range(len(table)))
+                table[name] = table[name].array[rows]
         return table
 
     def _owners(self, table: pd.DataFrame) -> dict[str, Positions]:

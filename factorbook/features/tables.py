@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from factorbook.arrays import without_arrow
-from factorbook.features.vocabulary import as_column
-from factorbook.state import State, as_array
+from factorbook.common.arrays import without_arrow
+from factorbook.common.state import State, as_array
+from .vocabulary import as_column
 
 type Table = pd.DataFrame | Mapping[str, Any] | ArrayLike
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from factorbook.arrays import Floats, Positions, in_plain_type, unix_seconds
+from factorbook.common.arrays import Floats, Positions, in_plain_type, unix_seconds
 
 DAY = 86_400
 MOST_SECONDS = 1e11  # the year 5138 in seconds, and 1973 in milliseconds

@@ -5,8 +5,9 @@ from collections.abc import Hashable, Mapping
 
 import pandas as pd
 
-from factorbook.features.vocabulary import Vocabulary
-from factorbook.locations import PACKAGE
+from factorbook.common.arrays import Positions
+from factorbook.common.locations import PACKAGE
+from .vocabulary import Vocabulary
 
 IDS_TO_TRY = 100
 
@@ -64,3 +65,22 @@ def loosely(ids: pd.Series | pd.Index) -> pd.Series:
     """Ignore case, outer spaces, leading zeros and a trailing ".0"."""
     text = pd.Series([str(one).strip().casefold() for one in ids], dtype=object)
     return text.str.replace(r"^0+(?=\d)|\.0*$", "", regex=True)
+
+
+def typed_items(
+    items: pd.Series, known: Vocabulary, is_described: bool = False
+) -> Positions:
+    """Return each item's position, or -1, with a warning that counts the unknown.
+
+    If most are unknown, and no attributes describe them, that is an error.
+    """
+    positions = known.positions(items)
+    if unknown := items[positions < 0].tolist():
+        message = (
+            f"The model does not know {len(unknown):,} of these {len(items):,} items, "
+            f"such as {unknown[:3]}. Its own ids are like {known.ids[:3].tolist()}."
+        )
+        if 2 * len(unknown) > len(items) and not is_described:
+            raise ValueError(message)
+        warn(message)
+    return positions

@@ -1,6 +1,7 @@
 """From a table of ids, sets and numbers to a sparse design matrix (chapter 2)."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,11 +11,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from factorbook.arrays import holds_fractions
-from factorbook.features.columns import named_pair
-from factorbook.features.encoders import KINDS, Encoder
-from factorbook.features.roles import SUBJECTS
-from factorbook.features.tables import (
+from factorbook.common.arrays import holds_fractions
+from factorbook.common.state import Arrays, State, as_array
+from .columns import named_pair
+from .encoders import KINDS, Encoder
+from .roles import SUBJECTS
+from .tables import (
     Table,
     as_table,
     column_names,
@@ -23,9 +25,9 @@ from factorbook.features.tables import (
     require_columns,
     restore_inputs,
 )
-from factorbook.state import Arrays, State, as_array
 
 
+@dataclass(repr=False, eq=False)
 class Vectorizer(TransformerMixin, BaseEstimator):
     """Encode a DataFrame or a dict of lists as a CSR matrix, never a dense one.
 
@@ -45,7 +47,7 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         Numbers or dates, standardised by their mean and standard deviation in
         `fit`. A missing one counts as the mean.
     describes : dict from a column name to "user", "item" or "rating"
-        What a column describes, for making lists. A model's `fit` settles any that
+        What a column describes, for making lists. A model's `fit` infers any that
         are left out, by whether the value stays the same for an item or for a user.
 
     Attributes
@@ -67,17 +69,10 @@ class Vectorizer(TransformerMixin, BaseEstimator):
     [[1.0, 0.0, 0.5, 0.5], [0.0, 1.0, 0.0, 1.0]]
     """
 
-    def __init__(
-        self,
-        ids: Sequence[Hashable] | None = None,
-        sets: Sequence[Hashable] | None = None,
-        numbers: Sequence[Hashable] | None = None,
-        describes: Mapping[Hashable, str] | None = None,
-    ) -> None:
-        self.ids = ids
-        self.sets = sets
-        self.numbers = numbers
-        self.describes = describes
+    ids: Sequence[Hashable] | None = None
+    sets: Sequence[Hashable] | None = None
+    numbers: Sequence[Hashable] | None = None
+    describes: Mapping[Hashable, str] | None = None
 
     def fit(self, X: Table, y: object = None) -> Self:
         """Learn the ids, and the mean and spread of the numbers.
@@ -162,12 +157,9 @@ class Vectorizer(TransformerMixin, BaseEstimator):
                 kinds[name] = kind
         if not kinds:
             pair = named_pair(table.columns).values()
-            kinds = {
-                name: "numbers"
-                if name not in pair and holds_fractions(column)
-                else "ids"
-                for name, column in table.items()
-            }
+            for name, column in table.items():
+                is_number = name not in pair and holds_fractions(column)
+                kinds[name] = "numbers" if is_number else "ids"
         require_columns(table, list(kinds))
         for name, subject in (self.describes or {}).items():
             if name not in kinds or subject not in SUBJECTS:
@@ -193,12 +185,10 @@ class Vectorizer(TransformerMixin, BaseEstimator):
     def from_state(cls, state: State) -> Self:
         found = cls(**state.value("features.settings"))
         restore_inputs(found, state, "features.inputs")
-        found._lay_out(
-            {
-                name: KINDS[kind].from_state(state, f"features.{i}", name)
-                for i, (name, kind) in enumerate(state.value("features.kinds").items())
-            }
-        )
+        fields: dict[Hashable, Encoder] = {}
+        for i, (name, kind) in enumerate(state.value("features.kinds").items()):
+            fields[name] = KINDS[kind].from_state(state, f"features.{i}", name)
+        found._lay_out(fields)
         return found
 
     def _lay_out(self, fields: dict[Hashable, Encoder]) -> None:

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from factorbook.arrays import Positions, name_row, without_arrow
-from factorbook.state import Arrays, State, ids_of, ids_to_json
+from factorbook.common.arrays import Positions, name_row, without_arrow
+from factorbook.common.state import Arrays, State, ids_of, ids_to_json
 
 UNKNOWN = -1
 PLAIN = (int, np.integer, str)  # ids that str() spells

@@ -6,18 +6,9 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from factorbook.arrays import Floats
-from factorbook.interactive.figure import (
-    Figure,
-    derived,
-    fixed,
-    heading,
-    numbers,
-    rows,
-    slider,
-    source,
-)
+from factorbook.common.arrays import Floats
 from factorbook.plots import BLUE, GREEN, GREY, ORANGE
+from .figure import Figure, derived, fixed, heading, numbers, rows, slider, source
 
 BELLS = ["prior", "likelihood", "posterior"]
 Z_90 = 1.645  # standard deviations to either end of a 90% interval

@@ -7,16 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from factorbook.interactive.figure import (
-    Figure,
-    choice,
-    derived,
-    fixed,
-    heading,
-    numbers,
-    rows,
-)
 from factorbook.plots import BLUE, GREY, ORANGE, RED
+from .figure import Figure, choice, derived, fixed, heading, numbers, rows
 
 CURVES = ["training", "validation"]
 

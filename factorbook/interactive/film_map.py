@@ -7,8 +7,9 @@ import altair as alt
 import numpy as np
 from scipy import stats
 
-from factorbook.arrays import Floats
-from factorbook.interactive.figure import (
+from factorbook.common.arrays import Floats
+from factorbook.plots import BLUE, RED, SKY
+from .figure import (
     HEIGHT,
     LINE_HEIGHT,
     Figure,
@@ -19,8 +20,7 @@ from factorbook.interactive.figure import (
     rows,
     wrapped,
 )
-from factorbook.interactive.title_search import title_search
-from factorbook.plots import BLUE, RED, SKY
+from .title_search import title_search
 
 # A two-dimensional Normal has 90% of its mass within this many standard deviations.
 RADIUS = float(np.sqrt(stats.chi2(2).ppf(0.9)))

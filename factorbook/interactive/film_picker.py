@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 import vl_convert
 
-from factorbook.arrays import Floats
-from factorbook.interactive.figure import VEGA_LITE
+from factorbook.common.arrays import Floats
 from factorbook.plots import BLUE, GREY
+from .figure import VEGA_LITE
 
 # Only the site's build knows this type, so all else falls back on the PNG.
 MIME_TYPE = "application/vnd.factorbook.picker+json"

@@ -5,7 +5,8 @@ from typing import Any
 
 import altair as alt
 
-from factorbook.interactive.figure import (
+from factorbook.plots import BLUE, RED
+from .figure import (
     HEIGHT,
     WIDTH,
     Figure,
@@ -16,7 +17,6 @@ from factorbook.interactive.figure import (
     rows,
     slider,
 )
-from factorbook.plots import BLUE, RED
 
 SCREENED = 100_000
 MOST_DOTS = 3000  # with more people than this, a dot stands for ten

@@ -6,17 +6,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from factorbook.interactive.figure import (
-    Figure,
-    choice,
-    derived,
-    fixed,
-    heading,
-    numbers,
-    rows,
-    wrapped,
-)
 from factorbook.plots import BLUE, GREY, ORANGE, PURPLE, RED
+from .figure import Figure, choice, derived, fixed, heading, numbers, rows, wrapped
 
 
 def prediction_terms(

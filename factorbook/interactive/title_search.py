@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import altair as alt
 
-from factorbook.interactive.figure import derived, replaced
+from .figure import derived, replaced
 
 NUMERALS = [
     "2 ii two", "3 iii three", "4 iv four", "5 v five", "6 vi six", "7 vii seven",

@@ -7,17 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from factorbook.interactive.figure import (
-    Figure,
-    choice,
-    derived,
-    fixed,
-    heading,
-    numbers,
-    rows,
-    slider,
-)
 from factorbook.plots import BLUE, GREEN, RED, SKY
+from .figure import Figure, choice, derived, fixed, heading, numbers, rows, slider
 
 COLUMNS = ["before", "proposal", "chance", "after"]
 N_BINS = 30

@@ -1,32 +1,36 @@
 """The factorization machine, fitted by alternating least squares (chapter 5)."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from factorbook.arrays import Floats, Positions
-from factorbook.checks import check_amount, check_count
+from factorbook.common.arrays import Floats, Positions
+from factorbook.common.checks import check_amount, check_count
+from factorbook.common.resources import check_memory, thread_count
+from factorbook.common.state import Arrays, State, as_array
 from factorbook.features.roles import Roles
 from factorbook.features.tables import Table
 from factorbook.features.vectorizer import Vectorizer
-from factorbook.models.fields import Fields, fields_of
-from factorbook.models.fm_base import PenalisedFM
-from factorbook.models.fm_input import TrainingSet, training_set
-from factorbook.models.resources import check_memory, sweep_bytes, thread_count
-from factorbook.models.solvers.als import fit_als
-from factorbook.models.solvers.design import Design
-from factorbook.models.solvers.fm import fm_predict
-from factorbook.models.tuning import LADDER, Setting, choose_penalty, make_folds
-from factorbook.state import Arrays, State, as_array
+from .fm_base import PenalisedFM
+from .fm_input import Fields, TrainingSet, fields_of, training_set
+from .solvers.als import fit_als
+from .solvers.design import Design
+from .solvers.fm import Parameters, fm_predict
+from .solvers.sweeper import sweep_bytes
+from .tuning import PENALTY_GRID, Setting, choose_penalty, make_folds
 
 # A genre or a number is in far more rows than an id, and needs a heavier penalty.
-ATTRIBUTE_LADDER = 16 * LADDER
+ATTRIBUTE_GRID = 16 * PENALTY_GRID
 FALLBACK_PENALTY = 16.0
 
+type Solver = Callable[[Design, float, Floats], Parameters]
 
+
+@dataclass(repr=False, eq=False)
 class AlsFM(PenalisedFM):
     """A factorization machine, fitted by alternating least squares.
 
@@ -88,25 +92,14 @@ class AlsFM(PenalisedFM):
     0.8
     """
 
-    def __init__(
-        self,
-        rank: int = 10,
-        weight_penalty: Setting = "auto",
-        factor_penalty: Setting | Mapping[Hashable, float] = "auto",
-        n_iter: int = 30,
-        features: Vectorizer | None = None,
-        groups: ArrayLike | None = None,
-        n_threads: int | None = None,
-        random_state: int | np.random.Generator | None = 0,
-    ) -> None:
-        self.rank = rank
-        self.weight_penalty = weight_penalty
-        self.factor_penalty = factor_penalty
-        self.n_iter = n_iter
-        self.features = features
-        self.groups = groups
-        self.n_threads = n_threads
-        self.random_state = random_state
+    rank: int = 10
+    weight_penalty: Setting = "auto"
+    factor_penalty: Setting | Mapping[Hashable, float] = "auto"
+    n_iter: int = 30
+    features: Vectorizer | None = None
+    groups: ArrayLike | None = None
+    n_threads: int | None = None
+    random_state: int | np.random.Generator | None = 0
 
     def fit(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -137,9 +130,14 @@ class AlsFM(PenalisedFM):
 
         rng = np.random.default_rng(self.random_state)
         seed = int(rng.integers(2**32))  # every fit gets the same start
-        lambda_w, lambda_v = self._penalties(data, fields, seed, rng)
-        design = data.design()
-        self._remember_fit(data, *self._solve(design, fields, lambda_w, lambda_v, seed))
+
+        def solve(design: Design, lambda_w: float, lambda_v: Floats) -> Parameters:
+            settings = lambda_w, lambda_v, self.n_iter, n_threads
+            start = np.random.default_rng(seed)
+            return fit_als(design, fields.of_column, self.rank, *settings, start)
+
+        lambda_w, lambda_v = self._penalties(data, fields, solve, rng)
+        self._remember_fit(data, *solve(data.design(), lambda_w, lambda_v))
         self.weight_penalty_ = lambda_w
         self.factor_penalty_ = dict(zip(fields.names, lambda_v.tolist(), strict=True))
         return self
@@ -162,21 +160,8 @@ class AlsFM(PenalisedFM):
         assert self.roles_ is not None
         return self.factor_penalty_[self.roles_.user]
 
-    def _solve(
-        self,
-        design: Design,
-        fields: Fields,
-        lambda_w: float,
-        lambda_v: Floats,
-        seed: int,
-    ) -> tuple[float, Floats, Floats]:
-        return fit_als(
-            design, fields.of_column, self.rank, lambda_w, lambda_v, self.n_iter,
-            thread_count(self.n_threads), np.random.default_rng(seed),
-        )  # fmt: skip
-
     def _penalties(
-        self, data: TrainingSet, fields: Fields, seed: int, rng: np.random.Generator
+        self, data: TrainingSet, fields: Fields, solve: Solver, rng: np.random.Generator
     ) -> tuple[float, Floats]:
         """Choose the weights' penalty without factors, and then the factors'."""
         given, lambda_w = self._given_factor_penalties(fields), self.weight_penalty
@@ -187,16 +172,9 @@ class AlsFM(PenalisedFM):
         is_attribute = _is_attribute(fields, data.encoding.roles)
         choose = partial(choose_penalty, y=y, weights=data.weights)
 
-        def trial(
-            lambda_w: float,
-            on_ids: float,
-            on_rest: float,
-            fit: Positions,
-            held: Positions,
-        ) -> Floats:
-            lambda_v = np.where(is_attribute, on_rest, on_ids)
-            found = self._solve(designs[id(fit)], fields, lambda_w, lambda_v, seed)
-            return fm_predict(X[held], *found)
+        def trial(w: float, on_ids: float, on_rest: float, *fold: Positions) -> Floats:
+            (fit, held), lambda_v = fold, np.where(is_attribute, on_rest, on_ids)
+            return fm_predict(X[held], *solve(designs[id(fit)], w, lambda_v))
 
         if lambda_w == "auto":
             lambda_w = choose(
@@ -206,9 +184,7 @@ class AlsFM(PenalisedFM):
         if given is not None:
             return lambda_w, given
 
-        choose = partial(
-            choose, folds=folds if self.rank else [], needs_clear_gain=True
-        )
+        choose = partial(choose, folds=folds * (self.rank > 0), needs_clear_gain=True)
         on_ids = choose(
             lambda penalty, *fold: trial(lambda_w, penalty, np.inf, *fold),
             label="factor_penalty",
@@ -222,7 +198,7 @@ class AlsFM(PenalisedFM):
                 lambda_w, on_ids if penalty == np.inf else tried, penalty, *fold
             ),
             label="the attributes' penalty",
-            ladder=ATTRIBUTE_LADDER,
+            grid=ATTRIBUTE_GRID,
         )
         on_ids = on_ids if on_rest == np.inf else tried
         return lambda_w, np.where(is_attribute, on_rest, on_ids)

@@ -12,13 +12,12 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 
 import factorbook
-from factorbook.arrays import Floats
+from factorbook.common.arrays import Floats
+from factorbook.common.state import Arrays, State
 from factorbook.features.roles import Roles
 from factorbook.features.tables import Table, inputs_state, restore_inputs
 from factorbook.features.vocabulary import Vocabulary
-from factorbook.models.parts import Parts, Person, Predictive, UserPrior
-from factorbook.models.ridge_fold_in import ridge_person
-from factorbook.state import Arrays, State
+from .parts import Parts, Person, Predictive, UserPrior, ridge_fold_in
 
 
 class Model(BaseEstimator, ABC):
@@ -61,7 +60,7 @@ def model_named(name: str) -> type[Model]:
 
 
 class ScoringModel(Model):
-    """A model whose score for a pair is two offsets and a dot product. It makes lists.
+    """A model whose score for a pair is two biases and a dot product. It makes lists.
 
     Attributes
     ----------
@@ -144,7 +143,7 @@ class RatingModel(RegressorMixin, ScoringModel):
         assert self.roles_ is not None
         items = self.parts(rows, [self.roles_.item, *self.roles_.attributes])
         noise_sd = None if self.posterior_ is None else self.posterior_.noise_sd
-        return ridge_person(items, r, self.user_prior(), noise_sd, rng)
+        return ridge_fold_in(items, r, self.user_prior(), noise_sd, rng)
 
     def describes_items(self, rows: pd.DataFrame) -> bool:
         """Say whether these rows can tell the model anything of an unknown item."""

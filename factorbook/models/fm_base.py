@@ -5,24 +5,23 @@ from collections.abc import Collection, Hashable
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from factorbook.arrays import Floats
+from factorbook.common.arrays import Floats
+from factorbook.common.state import Arrays, State, named_arrays
 from factorbook.features.encoders import IdField
 from factorbook.features.roles import Roles
 from factorbook.features.tables import Table, as_table, remember_inputs
 from factorbook.features.unknown_ids import warn_if_unknown
 from factorbook.features.vectorizer import Vectorizer
 from factorbook.features.vocabulary import Vocabulary
-from factorbook.models.base import RatingModel, ScoringModel
-from factorbook.models.fm_input import Encoding, TrainingSet
-from factorbook.models.parts import Parts, UserPrior
-from factorbook.models.solvers.fm import fm_predict
-from factorbook.models.tuning import Setting
-from factorbook.models.unrated_items import item_columns, unrated_level
-from factorbook.state import Arrays, State, attribute_arrays
+from .base import RatingModel, ScoringModel
+from .baseline import baseline_biases
+from .fm_input import Encoded, Encoding, TrainingSet
+from .parts import Parts, UserPrior
+from .solvers.fm import fm_predict
+from .tuning import Setting
 
 
 class FeatureModel(ScoringModel):
@@ -82,22 +81,20 @@ class FeatureModel(ScoringModel):
         names = getattr(self, "feature_names_in_", None)
         return Encoding(self.features_, self.roles_, self.n_features_in_, names)
 
-    def _encode(self, X: Table) -> tuple[sparse.csr_array, pd.DataFrame]:
+    def _encode(self, X: Table) -> Encoded:
         """Return the matrix of rows to predict, and the table that it came from."""
         encoding = self._encoding
         if encoding.vectorizer is None:
             matrix = encoding.matrix(X)
-            return matrix, pd.DataFrame(index=range(matrix.shape[0]))
+            return Encoded(matrix, pd.DataFrame(index=range(matrix.shape[0])))
         table = as_table(X).reset_index(drop=True)
         matrix = encoding.matrix(table)
         warn_if_unknown(table, self.vocabularies())
-        return matrix, table
+        return Encoded(matrix, table)
 
-    def _encode_only(
-        self, rows: pd.DataFrame, fields: Collection[Hashable]
-    ) -> sparse.csr_array:
+    def _encode_only(self, rows: pd.DataFrame, fields: Collection[Hashable]) -> Encoded:
         assert self.features_ is not None  # only a table's model has roles
-        return self.features_.encode(rows, fields)
+        return Encoded(self.features_.encode(rows, fields), rows)
 
     def _remember_encoding(self, encoding: Encoding) -> None:
         self.features_, self.roles_ = encoding.vectorizer, encoding.roles
@@ -134,12 +131,12 @@ class PenalisedFM(FactorizationMachine):
     weight_penalty_: float
 
     def predict_unclipped(self, X: Table) -> Floats:
-        return fm_predict(self._encode(X)[0], self.w0_, self.w_, self.V_)
+        return fm_predict(self._encode(X).X, self.w0_, self.w_, self.V_)
 
     def parts(
         self, rows: pd.DataFrame, fields: Collection[Hashable], drawn: bool = False
     ) -> Parts:
-        X = self._encode_only(rows, fields)
+        X = self._encode_only(rows, fields).X
         used = np.unique(X.indices)  # so that a few rows cost little in a large model
         X, w, V = X[:, used], self.w_[used], self.V_[used]
         return Parts(fm_predict(X, self.w0_, w, V)[:, None], (X @ V)[:, None])
@@ -151,8 +148,8 @@ class PenalisedFM(FactorizationMachine):
         return UserPrior(np.zeros(penalties.shape), penalties)
 
     def get_state(self) -> Arrays:
-        names = ("mean", "sd", "w0", "w", "V", "weight_penalty")
-        return super().get_state() | attribute_arrays(self, names)
+        own = named_arrays(self, "mean sd w0 w V weight_penalty", "_")
+        return super().get_state() | own
 
     def set_state(self, state: State) -> None:
         super().set_state(state)
@@ -183,3 +180,22 @@ class PenalisedFM(FactorizationMachine):
         self.w_[data.columns] = data.sd * w * scales
         self.V_[data.columns] = data.sd**0.5 * V * scales[:, None]
         self._remember_training(data)
+
+
+def item_columns(data: TrainingSet) -> slice | None:
+    """Return the items' columns, if each row is a user and an item and nothing more."""
+    features, roles = data.encoding.vectorizer, data.encoding.roles
+    if features is None or roles is None or roles.attributes:
+        return None
+    return features.slices_[roles.item]
+
+
+def unrated_level(data: TrainingSet, items: slice) -> tuple[float, Floats]:
+    """Return `Baseline`'s mean y for an unrated item over the training rows, and the
+    share of those rows that each column of the users has."""
+    pairs = data.X.indices.reshape(-1, 2)
+    item, user = pairs.T if items.start == 0 else pairs.T[::-1]
+    shares = np.bincount(user, minlength=data.X.shape[1]) / len(user)
+    first = user.min()
+    mu, a = baseline_biases(user - first, item - items.start, data.y)
+    return float(mu + shares[first : first + len(a)] @ a), shares

@@ -1,7 +1,9 @@
-"""From what a user gives a factorization machine to its design matrix."""
+"""From what a user gives a factorization machine to its design matrix and fields."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Self
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import clone
 
-from factorbook.arrays import Floats, Positions
-from factorbook.checks import checked_ratings, checked_weights
+from factorbook.common.arrays import Floats, Positions
+from factorbook.common.checks import checked_ratings, checked_weights
 from factorbook.features.columns import (
     find_pair,
     latest_rows,
@@ -24,7 +26,10 @@ from factorbook.features.roles import Roles
 from factorbook.features.tables import Table, as_table, column_names, require_columns
 from factorbook.features.unknown_ids import warn
 from factorbook.features.vectorizer import Vectorizer
-from factorbook.models.solvers.design import Design
+from factorbook.features.vocabulary import Vocabulary
+from .solvers.design import CsrArrays, Design, batch_edges
+
+ROWS_AT_ONCE = 500_000  # a second copy of all of X would set the peak of a large fit
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,16 @@ class Encoding:
                 f"X has {matrix.shape[1]} columns, but the fit had {self.n_inputs}."
             )
         return matrix
+
+
+class Encoded(NamedTuple):
+    """Some rows as a design matrix, beside the table that holds their ids."""
+
+    X: sparse.csr_array
+    table: pd.DataFrame
+
+    def only(self, at: slice | Positions) -> "Encoded":
+        return Encoded(self.X[at], self.table.iloc[at])
 
 
 @dataclass(frozen=True)
@@ -163,7 +178,7 @@ def _learn_encoding(
     if len(ids) > 1:
         pair, stated = find_pair(ids), vectorizer.describes or {}
         attributes = {name: stated.get(name) for name in kinds if name not in pair}
-        roles = Roles(*pair, attributes).settled(X)
+        roles = Roles(*pair, attributes).inferred(X)
         X = roles.fill_blanks(X)
     return X, Encoding(vectorizer.fit(X), roles, X.shape[1], column_names(X))
 
@@ -205,3 +220,66 @@ def _checked_matrix(X: pd.DataFrame | sparse.sparray) -> sparse.csr_array:
             "no NaN or inf."
         )
     return matrix
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Column j is in the field `names[of_column[j]]`."""
+
+    names: list[Hashable]
+    of_column: Positions
+
+    def only(self, columns: Positions) -> "Fields":
+        return Fields(self.names, self.of_column[columns])
+
+    def always_filled(self, X: sparse.csr_array) -> Positions:
+        """List the fields whose entries add up to 1 in every row, as ids' do."""
+        n_fields = len(self.names)
+        n_ones = np.zeros(n_fields, np.intp)
+        field_of = sparse.eye_array(n_fields, format="csr")[self.of_column]
+        for start in range(0, X.shape[0], ROWS_AT_ONCE):
+            sums = X[start : start + ROWS_AT_ONCE] @ field_of
+            ones = sums.indices[np.abs(sums.data - 1) < 1e-5]
+            n_ones += np.bincount(ones, minlength=n_fields)
+        return np.flatnonzero(n_ones == X.shape[0])
+
+    def left_empty(self, X: sparse.csr_array, wanted: Positions) -> np.ndarray:
+        """Mark, by (wanted field, row), where a row of X has no entry in the field."""
+        place = np.full(len(self.names), len(wanted))
+        place[wanted] = np.arange(len(wanted))
+        is_empty = np.ones((len(wanted) + 1, X.shape[0]), bool)
+        rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+        is_empty[place[self.of_column[X.indices]], rows] = False
+        return is_empty[:-1]
+
+
+def fields_of(
+    X: sparse.csr_array, vectorizer: Vectorizer | None, labels: ArrayLike | None
+) -> Fields:
+    """Go by the table's columns, else by `labels`, else by X's own pattern."""
+    if vectorizer is not None:
+        if labels is not None:
+            raise ValueError(
+                "groups= is for a design matrix. In a table, each column is a field."
+            )
+        sizes = [len(field) for field in vectorizer.fields_.values()]
+        return Fields(list(vectorizer.fields_), np.repeat(range(len(sizes)), sizes))
+    labels = _find_fields(X) if labels is None else labels
+    if np.shape(labels) != X.shape[1:]:
+        raise ValueError(
+            f"groups must be a label for each of the {X.shape[1]} columns of X, "
+            f"got shape {np.shape(labels)}."
+        )
+    column = pd.Series(labels, name="groups")
+    fields = Vocabulary(column)
+    return Fields(fields.ids.tolist(), fields.positions(column))
+
+
+def _find_fields(X: sparse.csr_array) -> Positions:
+    """Number each run of columns that covers every row just once. The rest get -1."""
+    columns = CsrArrays.of(X.tocsc())
+    labels = np.full(X.shape[1], -1)
+    for start, stop in pairwise(batch_edges(columns, X.shape[0])):
+        if columns.indptr[stop] - columns.indptr[start] == X.shape[0]:
+            labels[start:stop] = labels.max() + 1
+    return labels

@@ -1,7 +1,14 @@
-"""A factorization machine of what people choose (chapter 15)."""
+"""A factorization machine of what people choose (chapter 15).
+
+A penalty shrinks a score towards 0. But with no evidence of taste, the best guess that
+a user chooses an item is the share of all users who did. No fixed amount of shrinkage
+suits both sparse and dense tables, so it is learned from held-out choices.
+"""
 
 from collections.abc import Collection, Hashable
+from dataclasses import dataclass
 from functools import partial
+from itertools import batched
 from typing import Self
 
 import numpy as np
@@ -10,11 +17,14 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from factorbook.arrays import Floats, Singles
-from factorbook.checks import check_amount, check_count
-from factorbook.features.attributes import roster, warn_of_unread
+from factorbook.common.arrays import Floats, Floats32
+from factorbook.common.checks import check_amount, check_count, checked_amounts
+from factorbook.common.resources import check_memory, one_blas_thread, thread_count
+from factorbook.common.state import Arrays, State, named_arrays
+from factorbook.evaluation.gains import mean_gain
+from factorbook.evaluation.ranking import DEPTH, ndcg_of, top_positions
+from factorbook.features.attributes import id_table, warn_of_unread
 from factorbook.features.choices import (
-    checked_counts,
     refuse_unread_numbers,
     strength_of_counts,
     typical_count,
@@ -24,20 +34,18 @@ from factorbook.features.roles import Roles
 from factorbook.features.tables import Table, as_table, require_columns
 from factorbook.features.unknown_ids import warn_if_unknown
 from factorbook.features.vocabulary import Vocabulary
-from factorbook.models.base import ScoringModel
-from factorbook.models.parts import Parts
-from factorbook.models.popularity_prior import choose_shrinkage, hold_out, popularity
-from factorbook.models.resources import (
-    check_memory,
-    choice_bytes,
-    one_blas_thread,
-    thread_count,
-)
-from factorbook.models.solvers.implicit import fit_factors, noise_penalty
-from factorbook.models.tuning import Setting
-from factorbook.state import Arrays, State, attribute_arrays
+from .base import ScoringModel
+from .parts import Parts
+from .predictive import in_pieces
+from .solvers.implicit import Attributes, choice_bytes, fit_factors, noise_penalty
+from .tuning import Setting
+
+SHRINKAGES = (0.999, 0.9, 0.75, 0.5, 0.0)  # with the first, factors only break ties
+HELD_OUT, FEW_USERS, MOST_USERS = 0.2, 30, 1000
+SHORTLIST, SCORES_AT_ONCE = 300, 2**21
 
 
+@dataclass(repr=False, eq=False)
 class ImplicitFM(ScoringModel):
     """Factors fitted to every cell of the table: 1 for a choice, and 0 for a blank.
 
@@ -92,23 +100,12 @@ class ImplicitFM(ScoringModel):
     (3, 2)
     """
 
-    roles_: Roles
-
-    def __init__(
-        self,
-        rank: int = 64,
-        confidence: float = 3,
-        penalty: Setting = "auto",
-        n_iter: int = 10,
-        n_threads: int | None = None,
-        random_state: int | np.random.Generator | None = 0,
-    ) -> None:
-        self.rank = rank
-        self.confidence = confidence
-        self.penalty = penalty
-        self.n_iter = n_iter
-        self.n_threads = n_threads
-        self.random_state = random_state
+    rank: int = 64
+    confidence: float = 3
+    penalty: Setting = "auto"
+    n_iter: int = 10
+    n_threads: int | None = None
+    random_state: int | np.random.Generator | None = 0
 
     @one_blas_thread()
     def fit(
@@ -138,20 +135,17 @@ class ImplicitFM(ScoringModel):
         check_count("n_iter", self.n_iter, 1)
         check_amount("confidence", self.confidence, auto=False, zero=False)
         check_amount("penalty", self.penalty, zero=False)
-        n_threads, table = thread_count(self.n_threads), as_table(X)
+        table = as_table(X)
         columns = find_columns(table, "X")
         roles = Roles(columns.user, columns.item)
         if counts is None:
             counts = table.get(columns.amount)
-        amounts = np.ones(len(table))
-        if counts is not None:
-            amounts = checked_counts(counts, len(table))
-        else:
-            refuse_unread_numbers(
-                table, columns, "Pass it as counts=, or leave it out."
-            )
-        people, user = roster(table[roles.user], users, "user")
-        things, item = roster(table[roles.item], items, "item")
+        if counts is None:
+            refuse_unread_numbers(table, columns, "Pass it as counts=, or drop it.")
+        given = np.ones(len(table)) if counts is None else counts
+        amounts = checked_amounts(given, len(table), "count")
+        people, user = id_table(table[roles.user], users, "user")
+        things, item = id_table(table[roles.item], items, "item")
         read = [*people.attributes, *things.attributes, getattr(counts, "name", None)]
         warn_of_unread(table, columns, read, "ImplicitFM")
         shape = len(people.ids), len(things.ids)
@@ -161,11 +155,18 @@ class ImplicitFM(ScoringModel):
         C.eliminate_zeros()
         C.data = strength_of_counts(C.data, typical_count(C.data))
         C.data *= self.confidence
+        self.fit_confidences(C, (people.Z, things.Z))
+        self.roles_: Roles = roles
+        self.users_, self.items_ = people.ids, things.ids
+        return self
+
+    def fit_confidences(self, C: sparse.csr_array, attributes: Attributes) -> Floats32:
+        """Fit each chosen cell's c. Return the factors of the users' attributes."""
         penalty = noise_penalty(C) if self.penalty == "auto" else float(self.penalty)
         rng = np.random.default_rng(self.random_state)
         fit = partial(
-            fit_factors, attributes=(people.Z, things.Z), rank=self.rank,
-            penalty=penalty, rng=rng, n_threads=n_threads,
+            fit_factors, attributes=attributes, rank=self.rank, penalty=penalty,
+            rng=rng, n_threads=thread_count(self.n_threads),
         )  # fmt: skip
         shrinkage, start, n_iter = 0.0, None, self.n_iter
         if self.penalty == "auto":
@@ -177,8 +178,7 @@ class ImplicitFM(ScoringModel):
         self.U_, self.V_ = (1 - shrinkage) * of_users.factors, of_items.factors
         self.item_offsets_ = shrinkage * popularity(C)
         self.penalty_, self.shrinkage_ = penalty, shrinkage
-        self.roles_, self.users_, self.items_ = roles, people.ids, things.ids
-        return self
+        return of_users.of_attributes
 
     def predict(self, X: Table) -> Floats:
         """Score some pairs. A score is not a probability, and may leave 0 to 1.
@@ -195,11 +195,11 @@ class ImplicitFM(ScoringModel):
         table, vocabularies = as_table(X), self.vocabularies()
         require_columns(table, list(vocabularies))
         warn_if_unknown(table, vocabularies)
-        size = 2**22 // self.U_.shape[1] + 1
-        blocks = (table.iloc[n : n + size] for n in range(0, len(table), size))
-        return np.concatenate(
-            [self.parts(rows, vocabularies).offsets[:, 0] for rows in blocks]
-        )
+
+        def some(at: slice) -> Floats:
+            return self.parts(table.iloc[at], vocabularies).offsets[:, 0]
+
+        return in_pieces(some, len(table), self.U_.shape[1] // 8 + 1, 1)
 
     def vocabularies(self) -> dict[Hashable, Vocabulary]:
         return {self.roles_.user: self.users_, self.roles_.item: self.items_}
@@ -215,7 +215,7 @@ class ImplicitFM(ScoringModel):
 
     def get_state(self) -> Arrays:
         ids = self.users_.get_state("users") | self.items_.get_state("items")
-        own = attribute_arrays(self, ("U", "V", "item_offsets", "penalty", "shrinkage"))
+        own = named_arrays(self, "U V item_offsets penalty shrinkage", "_")
         return self.roles_.get_state() | ids | own
 
     def set_state(self, state: State) -> None:
@@ -228,8 +228,8 @@ class ImplicitFM(ScoringModel):
         self.penalty_ = float(state.amounts("penalty"))
         self.shrinkage_ = float(state.amounts("shrinkage"))
 
-    def _blocks(self, name: Hashable, ids: pd.Series) -> Singles:
-        """Return each id's offset and then its factors."""
+    def _blocks(self, name: Hashable, ids: pd.Series) -> Floats32:
+        """Return each id's bias and then its factors."""
         positions = self.vocabularies()[name].positions(ids)
         if name == self.roles_.item:
             blocks = np.c_[self.item_offsets_[positions], self.V_[positions]]
@@ -238,3 +238,51 @@ class ImplicitFM(ScoringModel):
         if (positions < 0).any():
             factors[positions < 0] = self.U_.mean(axis=0)
         return np.pad(factors, [(0, 0), (1, 0)])
+
+
+def popularity(C: sparse.csr_array) -> Floats32:
+    """Return the share of the users who chose each item."""
+    n_users = np.count_nonzero(C.count_nonzero(1))
+    return (C.count_nonzero(0) / n_users).astype(np.float32)
+
+
+def hold_out(
+    C: sparse.csr_array, rng: np.random.Generator
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Split off a fifth of some users' choices. Each user keeps at least one."""
+    lengths = np.diff(C.indptr)
+    n_held = np.minimum(HELD_OUT * lengths + rng.random(len(lengths)), lengths - 1)
+    n_held[rng.permutation(np.flatnonzero(n_held >= 1))[MOST_USERS:]] = 0
+    is_held = np.zeros(C.nnz, bool)
+    for user in np.flatnonzero(n_held >= 1):
+        places = rng.choice(lengths[user], int(n_held[user]), replace=False)
+        is_held[C.indptr[user] + places] = True
+    kept, held = C.copy(), C.copy()
+    kept.data[is_held], held.data[~is_held] = 0, 0
+    kept.eliminate_zeros()
+    held.eliminate_zeros()
+    return kept, held
+
+
+def choose_shrinkage(
+    U: Floats32, V: Floats32, kept: sparse.csr_array, held: sparse.csr_array
+) -> float:
+    """Return the strongest shrinkage within one standard error of the best NDCG."""
+    users, shares = np.flatnonzero(held.count_nonzero(1)), popularity(kept)
+    if not len(users):
+        return SHRINKAGES[0]
+    blocks, bonus = [], np.zeros_like(shares)
+    bonus[top_positions(shares[None], SHORTLIST // 2)] = 100  # always on the shortlist
+    for some in map(list, batched(users, SCORES_AT_ONCE // len(V) + 1)):
+        scores, is_hit = U[some] @ V.T, held[some].astype(bool).toarray()
+        scores[kept[some].nonzero()] = -1e9
+        best = top_positions(scores + bonus, SHORTLIST)
+        own, hits = (np.take_along_axis(one, best, 1) for one in (scores, is_hit))
+        mixed = ((1 - s) * own + s * shares[best] for s in SHRINKAGES)
+        lists = (np.take_along_axis(hits, top_positions(m, DEPTH), 1) for m in mixed)
+        blocks.append([ndcg_of(one, is_hit.sum(axis=1)) for one in lists])
+    ndcg = np.concatenate(blocks, axis=1)
+    losses = [mean_gain(ndcg[ndcg.mean(axis=1).argmax()] - one) for one in ndcg]
+    if len(users) < FEW_USERS and not losses[0].is_real:  # their error is a rough guess
+        return SHRINKAGES[0]
+    return next(s for s, loss in zip(SHRINKAGES, losses, strict=True) if loss.is_slight)

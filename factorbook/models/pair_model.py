@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from factorbook.arrays import Floats, Positions
-from factorbook.checks import checked_ratings
+from factorbook.common.arrays import Floats, Positions
+from factorbook.common.checks import checked_ratings
+from factorbook.common.state import Arrays, State
 from factorbook.features.columns import find_columns, latest_rows
 from factorbook.features.roles import Roles
 from factorbook.features.tables import (
@@ -22,9 +23,8 @@ from factorbook.features.tables import (
 )
 from factorbook.features.unknown_ids import warn_if_unknown
 from factorbook.features.vocabulary import Vocabulary
-from factorbook.models.base import RatingModel
-from factorbook.models.parts import Parts
-from factorbook.state import Arrays, State
+from .base import RatingModel
+from .parts import Parts
 
 
 class Pairs(NamedTuple):

@@ -6,6 +6,7 @@ book then predicts
     offset(user's) + offset(item's) − offset(no fields) + vector · vector,
 
 which makes lists a matrix product, and a new user a ridge regression (chapter 13).
+An offset is the constant, plus the fields' biases and the pairs among them.
 A Bayesian model has one such split for each draw. Any other has a single draw. In an
 ordered model the sum is a hidden score, and its `Predictive` turns that into a rating.
 """
@@ -15,8 +16,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import nnls
 
-from factorbook.arrays import Floats, Singles
+from factorbook.common.arrays import Floats, Floats32
+from .solvers.als import LEAST_PENALTY, MOST_PENALTY
+
+type FlatParts = tuple[Floats, np.ndarray]
 
 
 class Parts(NamedTuple):
@@ -86,5 +91,42 @@ class Predictive(Protocol):
     def interval_of(self, forecast: Forecast, level: float) -> Floats:
         """Return the two ends of each row's interval for a new rating."""
 
-    def chance_above(self, scores: Floats, bar: float, steadiness: Floats) -> Singles:
+    def chance_above(self, scores: Floats, bar: float, steadiness: Floats) -> Floats32:
         """Roughly, from mean sums by (user, item) and steadiness by (user, draw)."""
+
+
+def flat(parts: Parts) -> FlatParts:
+    """Lay the draws side by side, so that one dot product adds them all up."""
+    n_rows, n_draws, rank = parts.vectors.shape
+    return parts.offsets.mean(axis=1), parts.vectors.reshape(n_rows, n_draws * rank)
+
+
+def ridge_fold_in(
+    items: Parts,
+    r: Floats,
+    prior: UserPrior,
+    noise_sd: Floats | None,
+    rng: np.random.Generator,
+) -> Person:
+    """Solve for one person's block. With each draw's `noise_sd`, draw one too."""
+    # By draw and row, the prediction is g + H · block.
+    g, vectors = items
+    H = np.concatenate([np.ones((*g.shape, 1)), vectors], axis=-1).swapaxes(0, 1)
+    t, Ht = r - g.T, H.swapaxes(1, 2)
+    penalty = prior.penalty.clip(LEAST_PENALTY, MOST_PENALTY)
+    A = Ht @ H + penalty[..., None] * np.eye(H.shape[-1])
+    b = Ht @ t[..., None] + (penalty * prior.mean)[..., None]
+
+    if prior.non_negative:
+        # With A = C Cᵀ, the loss is ‖Cᵀ θ − C⁻¹ b‖² plus a constant.
+        C = np.linalg.cholesky(A)
+        systems = zip(C.swapaxes(1, 2), np.linalg.solve(C, b)[..., 0], strict=True)
+        return Person(np.array([nnls(*one)[0] for one in systems]))
+    if noise_sd is None:
+        return Person(np.linalg.solve(A, b)[..., 0])
+
+    # A⁻¹ C ε has the covariance A⁻¹, and this A is chapter 12's divided by τ.
+    C, epsilon = np.linalg.cholesky(A), rng.standard_normal(b.shape)
+    push = noise_sd[:, None, None] * C @ epsilon
+    solved = np.linalg.solve(A, np.concatenate([b, b + push], axis=-1))
+    return Person(solved[..., 0], solved[..., 1], np.ones(len(A)))

@@ -13,7 +13,7 @@ import pymc as pm
 import xarray as xr
 from scipy.special import expit
 
-from factorbook.arrays import Floats, Positions
+from factorbook.common.arrays import Floats, Positions
 
 SCALE = re.compile(r"(^|_)(tau|sigma|sd|precision|lam(bda)?)(_|\d|$)")  # no term of z
 
@@ -75,7 +75,7 @@ def stars_model(
     tau_0: float = 8,
     rank: int = 10,
 ) -> pm.Model:
-    """Offsets plus factors give z; each of nine half stars is won with odds exp z.
+    """BiasDraw plus factors give z; each of nine half stars is won with odds exp z.
 
     Parameters
     ----------

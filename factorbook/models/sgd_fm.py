@@ -1,5 +1,12 @@
-"""The factorization machine, fitted by gradient descent (chapters 3 and 4)."""
+"""The factorization machine, fitted by stochastic gradient descent (chapters 3 and 4).
 
+The loss is Σ (ŷ − y)² + λ_w ‖w‖² + λ_v ‖V‖². Each step looks at one row, and
+charges each of its columns the share 1/n_j of that column's penalty, where n_j
+counts the rows that use column j. So a step touches only the row's own columns,
+and an epoch charges every penalty exactly once.
+"""
+
+from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
@@ -7,22 +14,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from factorbook.arrays import Floats, Positions
-from factorbook.checks import check_amount, check_count
+from factorbook.common.arrays import Floats, Positions, Unsigned
+from factorbook.common.checks import check_amount, check_count
+from factorbook.common.progress import progress
+from factorbook.common.resources import check_memory
+from factorbook.common.state import Arrays, State, named_arrays
 from factorbook.features.tables import Table
 from factorbook.features.vectorizer import Vectorizer
-from factorbook.models.fm_base import PenalisedFM
-from factorbook.models.fm_input import TrainingSet, training_set
-from factorbook.models.resources import check_memory
-from factorbook.models.solvers.fm import fm_predict
-from factorbook.models.solvers.sgd import DivergenceError, fit_sgd
-from factorbook.models.tuning import Setting, choose_penalty, make_folds
-from factorbook.state import Arrays, State, attribute_arrays
+from .fm_base import PenalisedFM
+from .fm_input import TrainingSet, training_set
+from .solvers.fm import Parameters, fm_predict
+from .solvers.kernel import kernel
+from .tuning import Setting, choose_penalty, make_folds
 
 # The default rate is this over the largest ‖x‖², which is 2 for a user and an item.
 RATE_TIMES_NORM = 0.04
+INITIAL_SD = 0.05
+# Ratings are standardised, so predicting their mean has a squared error of 1.
+DIVERGED_ERROR = 100.0
 
 
+@dataclass(repr=False, eq=False)
 class SgdFM(PenalisedFM):
     """A factorization machine, fitted by stochastic gradient descent.
 
@@ -78,23 +90,13 @@ class SgdFM(PenalisedFM):
     (100, 3)
     """
 
-    def __init__(
-        self,
-        rank: int = 10,
-        weight_penalty: Setting = "auto",
-        factor_penalty: Setting = "auto",
-        learning_rate: Setting = "auto",
-        n_iter: int = 50,
-        features: Vectorizer | None = None,
-        random_state: int | np.random.Generator | None = 0,
-    ) -> None:
-        self.rank = rank
-        self.weight_penalty = weight_penalty
-        self.factor_penalty = factor_penalty
-        self.learning_rate = learning_rate
-        self.n_iter = n_iter
-        self.features = features
-        self.random_state = random_state
+    rank: int = 10
+    weight_penalty: Setting = "auto"
+    factor_penalty: Setting = "auto"
+    learning_rate: Setting = "auto"
+    n_iter: int = 50
+    features: Vectorizer | None = None
+    random_state: int | np.random.Generator | None = 0
 
     def fit(self, X: Table, y: ArrayLike) -> Self:
         """Fit the ratings.
@@ -126,8 +128,8 @@ class SgdFM(PenalisedFM):
                 rate /= 4
 
     def get_state(self) -> Arrays:
-        names = ("factor_penalty", "learning_rate")
-        return super().get_state() | attribute_arrays(self, names)
+        own = named_arrays(self, "factor_penalty learning_rate", "_")
+        return super().get_state() | own
 
     def set_state(self, state: State) -> None:
         super().set_state(state)
@@ -172,11 +174,114 @@ class SgdFM(PenalisedFM):
                 y, folds, "weight_penalty",
             )  # fmt: skip
         if lambda_v == "auto":
-            lambda_v = choose_penalty(
-                partial(trial, lambda_w),
-                y,
-                folds if self.rank else [],
-                "factor_penalty",
-                needs_clear_gain=True,
-            )
+            folds, of_factors = folds if self.rank else [], partial(trial, lambda_w)
+            lambda_v = choose_penalty(of_factors, y, folds, "factor_penalty", True)
         return lambda_w, lambda_v
+
+
+class DivergenceError(ValueError):
+    """The steps grew instead of converging."""
+
+
+def fit_sgd(
+    X: sparse.csr_array,
+    y: Floats,
+    rank: int,
+    lambda_w: float,
+    lambda_v: float,
+    rate: float,
+    n_epochs: int,
+    rng: np.random.Generator,
+) -> Parameters:
+    """Return `w0, w, V` for standardised ratings `y`.
+
+    The rate falls in a straight line towards zero, so that the steps converge.
+    """
+    n, p = X.shape
+    counts = np.bincount(X.indices, minlength=p)
+    share = 1 / np.maximum(counts, 1)
+    w0, w = 0.0, np.zeros(p)
+    V = rng.normal(0, INITIAL_SD, (p, rank))
+    V[counts == 0] = 0  # no step reaches these, and the penalty's minimum is 0
+
+    # Jumping between rows at random would spend most of the time waiting for
+    # memory. So the rows are shuffled once, and each epoch shuffles runs of them.
+    shuffle = rng.permutation(n)
+    X, y = X[shuffle], y[shuffle]
+    # Unsigned positions spare Numba a test for negative indexing at every access.
+    indptr, indices = X.indptr.astype(np.uintp), X.indices.astype(np.uint32)
+    run_length = min(max(n // 1000, 1), 64)
+    run_starts = np.arange(0, n, run_length)
+
+    for epoch in progress(range(n_epochs), "epochs"):
+        step = rate * (1 - epoch / n_epochs)
+        order = (rng.permutation(run_starts)[:, None] + np.arange(run_length)).ravel()
+        order = order[order < n].astype(np.uintp)
+        w0, error = sgd_epoch(
+            indptr, indices, X.data, y, order, w0, w, V,
+            lambda_w * share, lambda_v * share, step,
+        )  # fmt: skip
+        if not error < DIVERGED_ERROR:  # true of NaN as well
+            raise DivergenceError(
+                f"Gradient descent diverged in epoch {epoch + 1}: the learning rate "
+                f"is too large. Try a tenth of learning_rate={rate:g}."
+            )
+    return w0, w, V
+
+
+@kernel
+def sgd_epoch(
+    indptr: Unsigned,
+    indices: Unsigned,
+    data: Floats,
+    y: Floats,
+    order: Unsigned,
+    w0: float,
+    w: Floats,
+    V: Floats,
+    row_lambda_w: Floats,
+    row_lambda_v: Floats,
+    rate: float,
+) -> tuple[float, float]:
+    """Step once for each row in `order`, changing w and V in place.
+
+    Return the new w0, and the mean squared error met along the way.
+
+    In NumPy, with X written out:
+        for x, target in zip(X[order], y[order]):
+            e, j = fm_predict(csr_array(x[None]), w0, w, V)[0] - target, x != 0
+            slope = 2 * rate * e * np.c_[x, x[:, None] * (x @ V - x[:, None] * V)]
+            w0 -= 2 * rate * e / np.sqrt(len(order))
+            w[j] = (w - slope[:, 0])[j] / (1 + 2 * rate * row_lambda_w[j])
+            V[j] = (V - slope[:, 1:])[j] / (1 + 2 * rate * row_lambda_v[j, None])
+    """
+    rank = V.shape[1]
+    # Dividing by 1 + 2·rate·λ has the same resting point as subtracting the
+    # penalty's gradient, but cannot overshoot zero, however large λ is.
+    keep_w = 1 / (1 + 2 * rate * row_lambda_w)
+    keep_v = 1 / (1 + 2 * rate * row_lambda_v)
+    # Every row moves w0, so a far smaller step serves it and adds less noise.
+    rate_w0 = rate / np.sqrt(len(order))
+    s = np.empty(rank)
+    total = 0.0
+
+    for row in order:
+        s[:] = 0.0
+        prediction = w0
+        for entry in range(indptr[row], indptr[row + np.uintp(1)]):
+            j, x = indices[entry], data[entry]
+            prediction += w[j] * x
+            for f in range(rank):
+                prediction += s[f] * V[j, f] * x  # pairs with the earlier columns
+                s[f] += V[j, f] * x
+        e = prediction - y[row]
+        total += e * e
+
+        w0 -= rate_w0 * 2 * e
+        for entry in range(indptr[row], indptr[row + np.uintp(1)]):
+            j, x = indices[entry], data[entry]
+            step, keep = rate * 2 * e * x, keep_v[j]
+            w[j] = (w[j] - step) * keep_w[j]
+            for f in range(rank):
+                V[j, f] = (V[j, f] - step * (s[f] - V[j, f] * x)) * keep
+    return w0, total / len(order)

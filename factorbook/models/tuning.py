@@ -1,21 +1,25 @@
-"""Choosing a penalty on ratings held out from the training set (chapter 1)."""
+"""Choosing a penalty, or a model, on held-out training ratings (chapter 1)."""
 
 from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
-from factorbook.arrays import Floats, Positions
+from factorbook.common.arrays import Floats, Positions
+from factorbook.common.progress import progress
 from factorbook.evaluation.gains import mean_gain, scores_after_tuning
-from factorbook.progress_bars import progress
 
 type Setting = float | Literal["auto"]
 type Fold = tuple[Positions, Positions]
 type FitAndPredict = Callable[[float, Positions, Positions], Floats]
-
-LADDER = np.ldexp(1.0, np.arange(7, -7, -1))  # 128, 64, ..., 1/64
+PENALTY_GRID = np.ldexp(1.0, np.arange(7, -7, -1))  # 128, 64, ..., 1/64
 N_FOLDS = 10
 ENOUGH_HELD_OUT = 8000
+FEW_ROWS = 1000
+# Both are 0 for a Normal. Past these, factors did harm on skewed and sparse sets.
+MOST_SKEW, MOST_KURTOSIS = 1.0, 1.3
+# The check has a seed of its own, so that all the chains of one model agree on it.
+SEED = 0
 
 
 def make_folds(n_rows: int, rng: np.random.Generator) -> list[Fold]:
@@ -37,7 +41,7 @@ def choose_penalty(
     folds: list[Fold],
     label: str,
     needs_clear_gain: bool = False,
-    ladder: Floats = LADDER,
+    grid: Floats = PENALTY_GRID,
     weights: Floats | None = None,
 ) -> float:
     """Return the penalty with the least squared error on the held-out rows.
@@ -54,14 +58,12 @@ def choose_penalty(
 
     def error(penalty: float) -> float:
         if penalty not in squares:
-            misses = [
-                fit_and_predict(penalty, fit, held) - y[held] for fit, held in folds
-            ]
+            misses = [fit_and_predict(penalty, *fold) - y[fold[1]] for fold in folds]
             squares[penalty] = counts * np.concatenate(misses) ** 2
         return float(squares[penalty].mean())
 
     best = np.inf
-    for penalty in progress(ladder.tolist(), f"choosing {label}"):
+    for penalty in progress(grid.tolist(), f"choosing {label}"):
         if error(penalty) > 1.01 * error(best):
             break
         best = min(best, penalty, key=error)
@@ -75,3 +77,12 @@ def choose_penalty(
         len(squares[best]),
     )
     return best if mean_gain(squares[np.inf] - tuned).is_real else np.inf
+
+
+def looks_normal(errors: Floats) -> bool:
+    """Judge by the skewness and the excess kurtosis."""
+    e = errors - errors.mean()
+    squares = e * e
+    skew = np.mean(squares * e) / squares.mean() ** 1.5
+    kurtosis = np.mean(squares * squares) / squares.mean() ** 2 - 3
+    return bool(abs(skew) <= MOST_SKEW and kurtosis <= MOST_KURTOSIS)

@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from factorbook.report import findings, standouts
-from factorbook.report.background import comparing
-from factorbook.report.findings import Finding, Unit
-from factorbook.report.list_trial import LENGTH, try_lists
-from factorbook.report.predictions import FAILURES, Comparison
-from factorbook.report.privacy import Aliases
-from factorbook.report.shown_lists import ShownLists
-from factorbook.report.standouts import N_SHOWN
-from factorbook.report.study import Study
-from factorbook.web_pages import TEMPLATES
+from factorbook.common.templates import TEMPLATES
+from . import findings
+from .findings import N_SHOWN, Finding, Unit
+from .lists import LENGTH, ShownLists, try_lists
+from .predictions import FAILURES, Comparison, comparing
+from .privacy import Aliases
+from .study import Study
 
 
 def render_report(study: Study, name: str) -> str:
@@ -25,16 +22,13 @@ def render_report(study: Study, name: str) -> str:
         except FAILURES as error:
             lists, trial = None, None
             of_lists = Finding("No lists could be made.", str(error))
-        about_ratings, found = (
-            _ratings(study, compared()) if study.kind == "ratings" else ({}, [])
-        )
-    popular = standouts.most_chosen(rows)
+        has_ratings = study.kind == "ratings"
+        about_ratings, found = _ratings(study, compared()) if has_ratings else ({}, [])
+    popular = findings.most_chosen(rows)
     if study.kind != "ratings" and len(popular):
-        headline = f"Most chosen: {study.names_of(popular.index)[0]}"
-        detail = (
-            f"{popular.iloc[0]:,} of the {rows['user'].nunique():,} people chose it."
-        )
-        found.append(Finding(headline, detail))
+        title, n_users = study.names_of(popular.index)[0], rows["user"].nunique()
+        detail = f"{popular.iloc[0]:,} of the {n_users:,} people chose it."
+        found.append(Finding(f"Most chosen: {title}", detail))
     found.append(of_lists)
 
     # Every value passes through `finalize`, so no part of the page can miss the rule.
@@ -47,12 +41,12 @@ def render_report(study: Study, name: str) -> str:
         findings=found,
         rated=about_ratings,
         popular=popular,
-        per_user=standouts.size_bars(rows["user"]),
-        per_item=standouts.size_bars(rows["item"]),
+        per_user=findings.size_bars(rows["user"]),
+        per_item=findings.size_bars(rows["item"]),
         outliers=study.table[study.is_outlier],
         trial=trial,
         shown=lists,
-        favourites=standouts.favourites(rows, numbered),
+        favourites=findings.favourites(rows, numbered),
         length=LENGTH,
     )
 
@@ -62,14 +56,14 @@ def _ratings(
 ) -> tuple[dict[str, Any], list[Finding]]:
     """Return what the page shows only for ratings, and the findings from it."""
     unit = Unit(study.rows["rating"])
-    items, least = standouts.item_table(study.rows)
+    items, least = findings.item_table(study.rows)
     parts = {
         "unit": unit,
         "comparison": comparison,
         "least": least,
         "best": items.nlargest(N_SHOWN, "mean"),
         "divisive": items[items["spread"] > 0].nlargest(N_SHOWN, "spread"),
-        "bars": standouts.rating_bars(study.rows["rating"]),
+        "bars": findings.rating_bars(study.rows["rating"]),
     }
     return parts, [
         *findings.of_items(study, items, unit),

@@ -1,24 +1,31 @@
-"""How well each model predicts ratings that were hidden from it."""
+"""How well each model predicts hidden ratings, tested beside the making of lists."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from joblib.externals.loky import ProcessPoolExecutor
 from sklearn.utils import get_tags
+from tqdm import tqdm
 
-from factorbook.arrays import Floats, Positions
+from factorbook.common.arrays import Floats, Positions
+from factorbook.common.progress import SWITCH, progress, progress_shown
+from factorbook.common.resources import free_bytes, thread_count
 from factorbook.evaluation.errors import rmse
 from factorbook.evaluation.gains import mean_gain
 from factorbook.models.als_fm import AlsFM
 from factorbook.models.base import RatingModel
 from factorbook.models.baseline import Baseline
-from factorbook.models.gibbs_fm import GibbsFM
-from factorbook.models.hierarchical_fm import HierarchicalFM
+from factorbook.models.gibbs.fm import GibbsFM
+from factorbook.models.hierarchical.fm import HierarchicalFM
 from factorbook.models.masked_nmf import MaskedNMF
 from factorbook.models.sgd_fm import SgdFM
-from factorbook.progress_bars import progress
-from factorbook.report.study import IDS, Study
+from .study import IDS, Study
 
 MEAN, SIMPLE, LEAD = "the mean", "Baseline", "HierarchicalFM"
 RIVALS: dict[str, Callable[..., RatingModel]] = {
@@ -31,6 +38,8 @@ UNSEEN_GAIN, SMALL_GAIN, ENOUGH_RATINGS = 0.001, 0.02, 5000
 MOST_FOR_COVERAGE = 4000
 N_TRIES = len(RIVALS) + 1  # so each has a 99% interval in place of a 95% one
 FAILURES = (ValueError, ArithmeticError, MemoryError)
+LEAST_ROWS = 10_000  # with fewer, starting a process costs more than it saves
+PROCESS_BYTES, ROW_BYTES = 10**9, 2000  # generous, for both processes together
 
 
 @dataclass(frozen=True)
@@ -132,3 +141,33 @@ def _predictions(model: RatingModel, train: pd.DataFrame, test: pd.DataFrame) ->
     if not np.isfinite(guess).all():
         raise ArithmeticError("Some of its predictions were not numbers.")
     return guess
+
+
+@contextmanager
+def comparing(study: Study) -> Iterator[Callable[[], Comparison | None]]:
+    """Give a call that waits for the comparison.
+
+    A thread would not do, since Numba compiles one function at a time in a process.
+    """
+    n_rows = len(study.rows) if study.kind == "ratings" else 0
+    has_room = free_bytes() > PROCESS_BYTES + ROW_BYTES * n_rows
+    if n_rows < LEAST_ROWS or thread_count(None) == 1 or not has_room:
+        comparison = compare_models(study) if n_rows else None
+        yield lambda: comparison
+        return
+    # Two processes' progress bars would draw over each other.
+    worker = ProcessPoolExecutor(1, env={SWITCH: "0"})
+    try:
+        yield partial(_wait_for, worker.submit(compare_models, copy(study)))
+    finally:
+        worker.shutdown(kill_workers=True)
+
+
+def _wait_for(comparison: Future[Comparison | None]) -> Comparison | None:
+    with tqdm(
+        bar_format="testing the predictions: {elapsed}",
+        delay=1, leave=False, disable=not progress_shown(),
+    ) as clock:  # fmt: skip
+        while wait([comparison], timeout=1).not_done:
+            clock.update()
+    return comparison.result()

@@ -7,14 +7,14 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from factorbook.arrays import Positions
+from factorbook.common.arrays import Positions
 from factorbook.data.outliers import plausible_range
 from factorbook.features.attributes import titles_beside
 from factorbook.features.columns import Columns
 from factorbook.features.vocabulary import spelling
-from factorbook.recommending.feedback import Scale, kind_of
-from factorbook.recommending.recommender import Recommender
-from factorbook.recommending.settling import HeldOutLists
+from factorbook.recommending.blend.feedback import Scale, kind_of
+from factorbook.recommending.blend.recommender import Recommender
+from factorbook.recommending.blend.tuning import HeldOutLists
 
 IDS = ["user", "item"]
 N_FOLDS, ENOUGH_HELD_OUT, LEAST_TO_SPLIT = 5, 5000, 30
@@ -57,10 +57,8 @@ class Study:
         measure = "rating" if "rating" in table else "count"
         rows = table[~left_out].filter([*IDS, measure, "timestamp"])
         # A form gives all of one person's answers one time, which is no sequence.
-        if (
-            "timestamp" in rows
-            and rows.groupby("user")["timestamp"].nunique().max() < 2
-        ):
+        times = rows.groupby("user")["timestamp"] if "timestamp" in rows else None
+        if times is not None and times.nunique().max() < 2:
             rows = rows.drop(columns="timestamp")
         self.kind, self.dropped = kind_of(rows, "auto"), table[left_out]
         self.rows = self.with_zeros = rows

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from factorbook.common.files import replacing
+from factorbook.common.state import Arrays, State, from_json, to_json
 from factorbook.features.vectorizer import Vectorizer
-from factorbook.files import replacing
 from factorbook.models.base import Model, model_named
-from factorbook.saving import format_1, format_2
-from factorbook.state import Arrays, State, from_json, to_json
+from . import format_1, format_2
 
 FORMAT, VERSION = "factorbook model", 3
 # What a damaged archive can raise, in zipfile, in NumPy and in reading its contents.

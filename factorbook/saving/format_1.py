@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factorbook.common.state import Arrays, as_array, generator_at
 from factorbook.features.columns import find_pair
 from factorbook.features.vocabulary import ids_state
-from factorbook.state import Arrays, as_array, generator_at
 
 type Attributes = dict[str, Any]
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from factorbook.arrays import Singles
+from factorbook.common.arrays import Floats32
+from factorbook.common.state import Arrays, as_array
 from factorbook.models.base import model_named
-from factorbook.state import Arrays, as_array
 
-ROOM = (5, 1, 1)  # the one prior on the factors that every chain had
+HYPERPARAMETERS = (5, 1, 1)  # the one prior on the factors that every chain had
 
 
 def migrate(
@@ -20,13 +20,12 @@ def migrate(
         prefix = key[: key.rfind("/") + 1]  # a Recommender may hold a GibbsFM
         if key == f"{prefix}scales" and f"{prefix}draws.theta" in arrays:
             added[f"{prefix}columns"] = np.arange(len(array))
-            added[f"{prefix}unknown_offsets"] = np.zeros(
-                arrays[f"{prefix}draws.m"].shape[1]
-            )
+            n_fields = arrays[f"{prefix}draws.m"].shape[1]
+            added[f"{prefix}unknown_offsets"] = np.zeros(n_fields)
         if key == f"{prefix}entries" and f"{prefix}users/theta" in arrays:
             added[f"{prefix}unrated_offsets"] = np.empty(0)
         if key == f"{prefix}chain.counts":
-            added[f"{prefix}chain.room"] = np.array(ROOM, float)
+            added[f"{prefix}chain.room"] = np.array(HYPERPARAMETERS, float)
     if issubclass(model_named(name), model_named("ImplicitFM")):
         added["item_offsets"] = np.zeros(len(arrays["V"]), np.float32)
         added["shrinkage"] = np.array(0.0)
@@ -42,7 +41,7 @@ def migrate(
     return name, settings, arrays | added
 
 
-def _every_fifth_draw(n_draws: int, n_entries: int) -> Singles:
+def _every_fifth_draw(n_draws: int, n_entries: int) -> Floats32:
     """Return the directions that average the factors' products over those draws."""
     chosen = np.eye(n_draws, dtype=np.float32)[:, ::5]
     chosen *= np.sqrt(n_draws / chosen.shape[1])

@@ -9,13 +9,10 @@ ON_MACOS = [
     for name in ("Chromium", "Google Chrome", "Microsoft Edge")
     for folder in ("/Applications", "~/Applications")
 ]
+EXES = {"Chromium": "chrome", "Google/Chrome": "chrome", "Microsoft/Edge": "msedge"}
 ON_WINDOWS = [
-    f"${{{folder}}}/{program}.exe"
-    for program in (
-        "Chromium/Application/chrome",
-        "Google/Chrome/Application/chrome",
-        "Microsoft/Edge/Application/msedge",
-    )
+    f"${{{folder}}}/{maker}/Application/{program}.exe"
+    for maker, program in EXES.items()
     for folder in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
 ]
 BROWSERS = [*ON_PATH, "chrome", "msedge", *ON_MACOS, *ON_WINDOWS]

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from factorbook.tooling.file_flags import add_file_flags
+from .file_flags import add_file_flags
 
 FORMATS = "CSV, TSV, JSON lines, Excel or Parquet"
 NOTEBOOKS = "notebooks"
@@ -61,12 +61,8 @@ def _parser() -> Parser:
         "folder", type=Path, nargs="?", default=NOTEBOOKS, metavar="DIR",
         help="where your copies go (default: %(default)s)",
     )  # fmt: skip
-    lab.add_argument(
-        "for_jupyter",
-        nargs="*",
-        metavar="FLAG",
-        help="after --, for JupyterLab",
-    )
+    text = "after --, for JupyterLab"
+    lab.add_argument("for_jupyter", nargs="*", metavar="FLAG", help=text)
 
     report = command(
         "report", "own_ratings", "analyse a ratings file, as one HTML page"
@@ -75,11 +71,8 @@ def _parser() -> Parser:
     report.add_argument("file", type=Path, metavar="FILE", help=FORMATS)
     add_file_flags(report)
 
-    recommend = command(
-        "recommend",
-        "own_ratings",
-        "list items for one user of a file, or films for you",
-    )
+    text = "list items for one user of a file, or films for you"
+    recommend = command("recommend", "own_ratings", text)
     whose = recommend.add_mutually_exclusive_group(required=True).add_argument
     whose("--user", metavar="ID", help="whose list, among the people in FILE")
     whose(

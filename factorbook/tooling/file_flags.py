@@ -4,6 +4,7 @@ import re
 import shlex
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace, _ArgumentGroup
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 
 from factorbook.data.reading.options import Choice, FileOptions
@@ -15,12 +16,8 @@ OF_ITEMS = ("sheet", "sep", "quotes", "encoding")
 
 def add_file_flags(command: ArgumentParser) -> None:
     """Declare what both commands accept about their files."""
-    command.add_argument(
-        "--items",
-        type=Path,
-        metavar="ITEMS",
-        help="a file of the items' titles and attributes",
-    )
+    text = "a file of the items' titles and attributes"
+    command.add_argument("--items", type=Path, metavar="ITEMS", help=text)
     outliers = command.add_mutually_exclusive_group().add_argument
     outliers(
         "--keep-outliers", action="store_true", help="use ratings far off the scale"
@@ -28,10 +25,8 @@ def add_file_flags(command: ArgumentParser) -> None:
     outliers("--drop-outliers", action="store_true", help="leave such ratings out")
 
     doubts = command.add_argument_group("if the file leaves something in doubt")
-    layout, add = (
-        doubts.add_mutually_exclusive_group().add_argument,
-        doubts.add_argument,
-    )
+    layout = doubts.add_mutually_exclusive_group().add_argument
+    add = doubts.add_argument
     for name, text in {
         "wide": "a row for each person, a column for each item",
         "items-in-rows": "a row for each item, a column for each person",
@@ -41,20 +36,10 @@ def add_file_flags(command: ArgumentParser) -> None:
     for role in COLUMNS:
         text = "a name, or a number from 1, or none"
         add(f"--{role}-column", type=_column, metavar="COLUMN", help=text)
-    add(
-        "--ignore",
-        type=_column,
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="may be repeated",
-    )
-    add(
-        "--unrated",
-        action="append",
-        metavar="CODE",
-        help="what stands for no rating, such as -1; or none; may be repeated",
-    )
+    many, text = partial(add, action="append"), "may be repeated"
+    many("--ignore", type=_column, default=[], metavar="COLUMN", help=text)
+    text = f"what stands for no rating, such as -1; or none; {text}"
+    many("--unrated", metavar="CODE", help=text)
     add("--decimal", metavar="MARK", help="a point or a comma")
     add("--dayfirst", action=BooleanOptionalAction, help="01/02 is 1 February")
     add("--yearfirst", action="store_true", help="24/01/15 is in 2024")
@@ -68,17 +53,10 @@ def add_file_flags(command: ArgumentParser) -> None:
 def _add_format_flags(group: _ArgumentGroup, start: str) -> None:
     add = group.add_argument
     add(f"{start}sheet", metavar="NAME", help="the sheet of a workbook")
-    add(
-        f"{start}sep",
-        type=_separator,
-        metavar="MARK",
-        help="the character between columns, or tab",
-    )
-    add(
-        f"{start}quotes",
-        action=BooleanOptionalAction,
-        help="whether quotation marks enclose cells",
-    )
+    text = "the character between columns, or tab"
+    add(f"{start}sep", type=_separator, metavar="MARK", help=text)
+    text = "whether quotation marks enclose cells"
+    add(f"{start}quotes", action=BooleanOptionalAction, help=text)
     add(f"{start}encoding", metavar="NAME", help="such as cp1251 or mac-roman")
 
 

@@ -6,9 +6,9 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from factorbook.files import write_new
-from factorbook.tooling.course.copies import students_notebooks
-from factorbook.tooling.kernels import declare_missing_compiler
+from factorbook.common.files import write_new
+from .course.copies import students_notebooks
+from .kernels import declare_missing_compiler
 
 
 def lab(options: Namespace) -> int:

@@ -49,14 +49,9 @@ def wheel_files(root: Path, package: Path) -> dict[str, Path]:
     """Return each file of a wheel, by its name there."""
     code = [*_modules(package), *(package / name for name in IN_PACKAGE)]
     book = [*pages(root), *static_files(root), *(root / name for name in IN_ROOT)]
-    return {
-        f"{prefix}/{path.relative_to(folder).as_posix()}": path
-        for prefix, folder, paths in [
-            ("factorbook", package, code),
-            ("factorbook/_shipped", root, book),
-        ]
-        for path in paths
-    }
+    names = {p: p.relative_to(package).as_posix() for p in code}
+    names |= {p: f"_shipped/{p.relative_to(root).as_posix()}" for p in book}
+    return {f"factorbook/{name}": path for path, name in names.items()}
 
 
 def pages(root: Path) -> list[Path]:
@@ -73,6 +68,12 @@ def pages(root: Path) -> list[Path]:
             )
         found += sources
     return found
+
+
+def part_captions(root: Path) -> dict[str, str | None]:
+    """Return the caption of each page's part, by the page's name."""
+    parts = _read(root / "_toc.yml").get("parts", [])
+    return {Path(name).stem: p.get("caption") for p in parts for name in _entries(p)}
 
 
 def static_files(root: Path) -> list[Path]:

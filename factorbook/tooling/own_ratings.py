@@ -9,21 +9,16 @@ from difflib import get_close_matches
 
 import pandas as pd
 
+from factorbook.common.files import check_destination, replacing
 from factorbook.data.reading.items import read_items
 from factorbook.data.reading.read import read_with_places
 from factorbook.data.reading.unrated import CODES
-from factorbook.files import check_destination, replacing
 from factorbook.options import Option, OptionError
-from factorbook.recommending.mine import list_for_file
+from factorbook.recommending.blend.mine import list_for_file
 from factorbook.report.lists import FileLists
 from factorbook.report.page import render_report
 from factorbook.report.study import Study, find_outliers
-from factorbook.tooling.file_flags import (
-    as_flag,
-    as_items_flag,
-    file_options,
-    items_options,
-)
+from .file_flags import as_flag, as_items_flag, file_options, items_options
 
 
 def report(flags: Namespace) -> int:
@@ -54,12 +49,8 @@ def recommend(flags: Namespace) -> int:
     if found.empty:
         _say("This user has seen every item.")
     else:
-        table = found.map(_printable)
-        print(
-            table.to_string(
-                index=False, float_format="{:.2f}".format, max_colwidth=None
-            )
-        )
+        options = {"float_format": "{:.2f}".format, "max_colwidth": None}
+        print(found.map(_printable).to_string(index=False, **options))
     return 0
 
 
@@ -119,14 +110,13 @@ def _read(flags: Namespace) -> Study:
     if is_outlier.any() and not (flags.keep_outliers or flags.drop_outliers):
         first, rest = int(is_outlier.argmax()), ratings["rating"][~is_outlier]
         n_more = is_outlier.sum() - 1
+        more = f"Others like it: {n_more:,}. " * bool(n_more)
         raise ValueError(
             f"{flags.file.name}: In {place(first)}, the rating "
             f"{ratings['rating'][first]:g} of {ratings['item'][first]!r} is far from "
             f"the rest, which run from {rest.min():g} to {rest.max():g}. "
-            + f"Others like it: {n_more:,}. "
-            * bool(n_more)
-            + "Mend the file, or say --drop-outliers to leave such ratings out, or "
-            "--keep-outliers if they are real."
+            f"{more}Mend the file, or say --drop-outliers to leave such ratings out, "
+            "or --keep-outliers if they are real."
         )
     items = None
     if flags.items:

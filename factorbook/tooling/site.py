@@ -5,8 +5,8 @@ from pathlib import Path
 
 from jupyter_book.sphinx import build_sphinx
 
-from factorbook.files import check_destination
-from factorbook.locations import ROOT
+from factorbook.common.files import check_destination
+from factorbook.common.locations import ROOT
 
 
 def build(options: Namespace) -> int:
@@ -20,16 +20,9 @@ def build_site(out: Path) -> Path:
     out = out.resolve()
     (out / "html").mkdir(parents=True, exist_ok=True)
     check_destination(first_page := out / "html" / "index.html")
-    result = build_sphinx(
-        ROOT,
-        out / "html",
-        path_config=str(ROOT / "_config.yml"),
-        noconfig=True,
-        confoverrides={
-            "external_toc_path": str(ROOT / "_toc.yml"),
-            "latex_individualpages": False,
-        },
-    )
-    if result != 0:
+    config, toc = str(ROOT / "_config.yml"), str(ROOT / "_toc.yml")
+    ours = {"external_toc_path": toc, "latex_individualpages": False}
+    options = {"path_config": config, "noconfig": True, "confoverrides": ours}
+    if build_sphinx(ROOT, out / "html", **options) != 0:
         raise RuntimeError("The book did not build. The cause is printed above.")
     return first_page

@@ -7,7 +7,7 @@ import pytest
 from browsing import SITE
 from leaks import letters, marks_of_solutions, solutions_and_the_rest
 
-from factorbook.locations import BOOK
+from factorbook.common.locations import BOOK
 from factorbook.tooling.cli import main
 from factorbook.tooling.course import kit
 

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 from browsing import SITE
 
-from factorbook.locations import BOOK
+from factorbook.common.locations import BOOK
 from factorbook.tooling.course.copies import student_copy, students_notebooks
 
 

@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 from lab_server import PATIENT, command, running_lab
 from playwright.sync_api import expect
 
-from factorbook.prose import GAP
+from factorbook.exercises.prose import GAP
 
 CHAPTER = "06_bayes_rule"
 SHOWN = ".jp-NotebookPanel:not(.lm-mod-hidden)"

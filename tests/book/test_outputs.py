@@ -13,11 +13,10 @@ from browsing import page_of
 from bs4 import BeautifulSoup
 
 import factorbook as fb
-from factorbook.locations import BOOK, PACKAGE, ROOT
-from factorbook.prose import GAP
+from factorbook.common.locations import BOOK, PACKAGE, ROOT
+from factorbook.exercises.prose import GAP
 from factorbook.tooling.course.copies import student_copy
-from factorbook.tooling.outputs.chapter import Chapter
-from factorbook.tooling.outputs.store import Store
+from factorbook.tooling.outputs.store import Chapter, Store
 
 NBMAKE = ROOT / ".nbmake"
 PAGES = ROOT / "_build" / "html" / "book"

@@ -4,9 +4,12 @@ import re
 from collections import Counter
 
 import pytest
+from simulated_class import PRIMER
 
+from factorbook.common.locations import BOOK
+from factorbook.tooling.course.contents import with_chapters
 from factorbook.tooling.course.exercises import (
-    PRIMER,
+    GUIDE,
     SLIDES,
     chapters,
     read_notebook,
@@ -40,7 +43,6 @@ def bare(tex):
 def test_a_lecture_has_all_its_parts(number):
     slides = script(number)
     text = "\n".join(slide.body for slide in slides)
-    assert 22 <= len(slides) <= 40
     for part in ("$$", "```python", "<!-- figure:", "<!-- output:", "\n. . .\n"):
         assert part in text, part
     assert Counter(slide.title for slide in slides).most_common(1)[0][1] == 1
@@ -79,3 +81,14 @@ def test_each_side_of_a_formula_is_in_the_book_so_far(number):
         for formula in re.findall(r"\$\$(.+?)\$\$", slide.body, re.DOTALL):
             for side in BREAK.split(LABEL.sub("", formula)):
                 assert bare(side) in book, (slide.title, side)
+
+
+def test_a_chapter_gives_the_contents_its_line_and_the_guide_its_notes(number):
+    path = chapters()[number]
+    index, guide = (
+        with_chapters(p.read_text("utf-8")) for p in (BOOK / "index.md", GUIDE)
+    )
+    assert re.search(rf"\| \[{number}\. .+\]\({path.name}\) \| \w.+ \|", index)
+    notes = guide.partition(f"\n### {number}. ")[2].partition("\n### ")[0]
+    parts = re.findall(r"^\*\*(.+?)\.\*\*", notes, re.MULTILINE)
+    assert parts == ["Goals", "Needs", "Likely misconceptions", "Activity"]

@@ -10,11 +10,10 @@ from browsing import PHONE, SITE, page_of, parsed
 from clipping import UNFOLD, clipped_on_paper, clipped_on_screen
 
 import factorbook as fb
-from factorbook.locations import BOOK
-from factorbook.tooling.course.exercises import chapters
-from factorbook.tooling.course.pages import page_names
+from factorbook.common.locations import BOOK
+from factorbook.tooling.course.exercises import book_pages, chapters
 
-PAGES = page_names()
+PAGES = list(book_pages())
 every_page = pytest.mark.parametrize("name", PAGES)
 pytestmark = pytest.mark.usefixtures("site_url")
 

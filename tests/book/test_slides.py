@@ -9,8 +9,7 @@ from presenting import FAULTS_OF_SLIDE, open_deck
 from pypdf import PdfReader
 
 from factorbook.tooling.course.exercises import chapters, read_notebook
-from factorbook.tooling.course.slides.borrowing import Chapter
-from factorbook.tooling.course.slides.deck import assets, deck
+from factorbook.tooling.course.slides.deck import Chapter, assets, deck
 
 pytestmark = pytest.mark.usefixtures("site_url")
 HERE = "section.present"

@@ -6,15 +6,15 @@ from itertools import groupby, pairwise
 import nbformat
 import pytest
 
-from factorbook.locations import BOOK
-from factorbook.tooling.course.pages import page_names
+from factorbook.common.locations import BOOK
+from factorbook.tooling.course.exercises import book_pages
 
 NOTEBOOKS = sorted(BOOK.glob("*.ipynb"))
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
 def test_every_page_is_in_the_contents():
-    listed = page_names()
+    listed = list(book_pages())
     assert sorted(listed) == sorted(p.stem for p in [*NOTEBOOKS, *BOOK.glob("*.md")])
 
 

@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factorbook.data.reading.cells import Cells, is_of
-from factorbook.data.reading.options import FileOptions
-from factorbook.data.reading.values import NUMBER, NUMBER_TYPES, is_nothing
 from factorbook.features.columns import is_time
 from factorbook.options import Option
+from .grid import Cells, is_of
+from .options import FileOptions
+from .values import NUMBER, NUMBER_TYPES, is_nothing
 
 THREE_NUMBERS = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d\d)\b,?(.*)"
 HAS_A_DATE = r"\d+[./-] ?\d+[./-] ?\d+|[A-Za-z]{3}.*\d+\D+\d+|\d+\W*[A-Za-z]{3,}\W*\d+"
@@ -124,11 +124,8 @@ def _from_text(
     spoken = _parse(rest, "mixed")
     # dateutil gives the year 1 to a date with none, and its centuries move each year.
     is_early = (spoken.dt.year >= 2069) & ~rest.str.contains(r"\d{4}")
-    spoken = (
-        spoken.mask(is_early, spoken - pd.DateOffset(years=100))
-        if is_early.any()
-        else spoken
-    )
+    if is_early.any():
+        spoken = spoken.mask(is_early, spoken - pd.DateOffset(years=100))
     times = times.fillna(spoken[spoken.dt.year > 1])
     cells.refuse(times.isna(), "is not a date", *NO_TIMES)
     return times

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from factorbook.data.reading.cells import shortened
-from factorbook.data.reading.options import Choice, FileOptions
-from factorbook.data.reading.values import NUMBER, is_nothing, rough_numbers
 from factorbook.features.columns import NAMES, named_columns, plain
 from factorbook.options import Option, OptionError
+from .grid import shortened
+from .options import Choice, FileOptions
+from .values import NUMBER, is_nothing, rough_numbers
 
 ROLES = ["user", "item", "rating"]
 LARGEST_RATING = 1000

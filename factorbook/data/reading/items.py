@@ -6,25 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from factorbook.data.reading import headers
-from factorbook.data.reading.archives import ITEMS_FILE
-from factorbook.data.reading.cells import Cells
-from factorbook.data.reading.formats import open_grid
-from factorbook.data.reading.headers import find_column, listing
-from factorbook.data.reading.options import FileOptions
-from factorbook.data.reading.read import naming, tell
-from factorbook.data.reading.reader import Reader, some_of
-from factorbook.data.reading.summaries import is_summary
-from factorbook.data.reading.values import (
-    NUMBER,
-    ids_in,
-    is_nothing,
-    numbers_in,
-    other_column,
-)
 from factorbook.features.columns import is_named, plain, title_columns
 from factorbook.features.unknown_ids import loosely
 from factorbook.options import Option, OptionError
+from . import headers
+from .formats import ITEMS_FILE, open_grid
+from .grid import Cells
+from .headers import find_column, listing
+from .options import FileOptions
+from .read import naming, tell
+from .reader import Reader, some_of
+from .unrated import is_summary
+from .values import NUMBER, ids_in, is_nothing, numbers_in, other_column
 
 ROW_NUMBERS = ["column1", "unnamed0", "index"]  # as pandas and R save them
 MOSTLY = 0.8
@@ -107,16 +100,11 @@ class ItemsReader(Reader):
             if found := [i for i in some if i is not None and n_found.get(i)]:
                 return max(found, key=lambda i: n_found[i])
         best = max(n_found, key=lambda i: n_found[i])
-        advice = (
-            " If they are in column ",
-            f"{best + 1}, say ",
-            Option("item", best + 1),
-            ".",
-        )
+        advice = f" If they are in column {best + 1}, say ", Option("item", best + 1)
         raise OptionError(
             f"Cannot find the rated items, such as {some_of(self.rated[:3])}, among "
             f"{listing(names)}.",
-            *advice * bool(n_found[best]),
+            *(*advice, ".") * bool(n_found[best]),
         )
 
     def _respelled(self, ids: pd.Series) -> pd.Series:

@@ -2,10 +2,12 @@
 
 import pandas as pd
 
-from factorbook.data.reading import headers
-from factorbook.data.reading.cells import Cells
-from factorbook.data.reading.dates import holds_times
-from factorbook.data.reading.headers import (
+from factorbook.features.columns import NAMES, is_named, plain
+from factorbook.options import Option, OptionError, listed
+from . import headers
+from .dates import holds_times
+from .grid import Cells
+from .headers import (
     NO_RATING,
     ROLES,
     WIDE,
@@ -14,12 +16,9 @@ from factorbook.data.reading.headers import (
     find_column,
     listing,
 )
-from factorbook.data.reading.reader import Reader, counted
-from factorbook.data.reading.summaries import is_summary
-from factorbook.data.reading.unrated import check_codes
-from factorbook.data.reading.values import ids_in, numbers_in, other_column
-from factorbook.features.columns import NAMES, is_named, plain
-from factorbook.options import Option, OptionError, listed
+from .reader import Reader, counted
+from .unrated import check_codes, is_summary
+from .values import ids_in, numbers_in, other_column
 
 SAMPLE_ROWS, LAST_ROWS, LEAST_ROW_IDS = 20_000, 10, 10
 LEAST_WIDE_COLUMNS = 4
@@ -87,12 +86,9 @@ class LongReader(Reader):
     def _chosen(self) -> dict[str, int]:
         """Return the position of each role that was chosen, or has a usual name."""
         skipped = self.ignored(self.names)
-        skipped |= {
-            i
-            for i in self.cells
-            if is_named("timestamp", self.names[i])
-            and not holds_times(self._sample(i).rename(self.names[i]))
-        }
+        for n in (i for i in self.cells if is_named("timestamp", self.names[i])):
+            if not holds_times(self._sample(n).rename(self.names[n])):
+                skipped.add(n)
         names = ["" if i in skipped else name for i, name in enumerate(self.names)]
         at = {}
         for role in [*ROLES, "timestamp"]:
@@ -230,10 +226,8 @@ class LongReader(Reader):
         names, rest = self.names, self._others()
         counts = [i for i in rest if is_named("count", names[i])]
         if len(counts) > 1:
-            skipped = [
-                *self.options.ignore,
-                *(column_option(names, i) for i in counts[1:]),
-            ]
+            spare = (column_option(names, i) for i in counts[1:])
+            skipped = [*self.options.ignore, *spare]
             raise OptionError(
                 f"The count could be {' or '.join(repr(names[i]) for i in counts)}. "
                 "Skip all but one, as with ",

@@ -36,13 +36,8 @@ class FileOptions:
         if self.decimal not in (None, ".", ","):
             raise OptionError(Option("decimal", self.decimal), ' must be "." or ",".')
         if self.yearfirst and self.dayfirst:
-            raise OptionError(
-                "Say ",
-                Option("yearfirst", True),
-                " or ",
-                Option("dayfirst", True),
-                ", not both.",
-            )
+            year, day = Option("yearfirst", True), Option("dayfirst", True)
+            raise OptionError("Say ", year, " or ", day, ", not both.")
         across = {"wide": "item", "items-in-rows": "user"}.get(self.layout)
         for role in (across, "rating") if across else ():
             choice = self.choice(role)

@@ -7,14 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from factorbook.data.movielens import load_films, load_movielens
-from factorbook.data.reading.archives import RATINGS_FILE, files_named
-from factorbook.data.reading.formats import open_grid
-from factorbook.data.reading.grid import Grid
-from factorbook.data.reading.options import FileOptions
-from factorbook.data.reading.personal import PersonalReader, with_tabs
-from factorbook.data.reading.read import naming, tell
 from factorbook.data.titles import TitleIndex
 from factorbook.options import Option, OptionError
+from .formats import RATINGS_FILE, files_named, open_grid
+from .grid import Grid
+from .options import FileOptions
+from .personal import PersonalReader, with_tabs
+from .read import naming, tell
 
 LOWEST_STARS, MOST_STARS, USUAL_TOPS = 0.5, 5, (5, 10, 20, 100)
 MOST_TITLES, ENOUGH_TITLES = 20_000, 5

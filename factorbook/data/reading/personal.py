@@ -4,13 +4,13 @@ import re
 
 import pandas as pd
 
-from factorbook.data.reading.cells import Cells
-from factorbook.data.reading.headers import NO_RATING, find_column, listing
-from factorbook.data.reading.reader import Reader, some_of
-from factorbook.data.reading.unrated import check_codes
-from factorbook.data.reading.values import RATING, ids_in, numbers_in, rough_numbers
 from factorbook.features.columns import NAMES, plain
 from factorbook.options import Option, OptionError
+from .grid import Cells
+from .headers import NO_RATING, find_column, listing
+from .reader import Reader, some_of
+from .unrated import check_codes
+from .values import RATING, ids_in, numbers_in, rough_numbers
 
 USUAL = {
     "item": ["title", "movietitle", "filmtitle", "name", "film", "movie", "item"],
@@ -129,15 +129,9 @@ class PersonalReader(Reader):
         are_numbers = [i for i in columns if numbers[i].notna().mean() > 0.5]
         years = [i for i in are_numbers if YEARS[0] < numbers[i].median() < YEARS[1]]
         # In a ranking, the lowest number is the best.
-        places = [
-            i
-            for i in are_numbers
-            if re.match("rank|pos|place", plain(names[i]))
-            or (
-                len(numbers[i]) > 1
-                and numbers[i].tolist() == [*range(1, len(numbers[i]) + 1)]
-            )
-        ]
+        places = [i for i in are_numbers if re.match("rank|pos|place", plain(names[i]))]
+        lists = {i: numbers[i].tolist() for i in are_numbers if len(numbers[i]) > 1}
+        places += [i for i, own in lists.items() if own == [*range(1, len(own) + 1)]]
         by_cells = {
             "item": [i for i in columns if i not in are_numbers and len(numbers[i])],
             "rating": [i for i in are_numbers if i not in years + places],

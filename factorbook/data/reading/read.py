@@ -5,17 +5,18 @@ import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from factorbook.data.reading.options import Choice, FileOptions, Unrated
 from factorbook.features.columns import latest_rows
 from factorbook.options import Option, OptionError, pieces_of, spelled
-
-if TYPE_CHECKING:
-    from factorbook.data.reading.reader import Reader
+from .formats import open_grid
+from .long import LongReader
+from .options import Choice, FileOptions, Unrated
+from .reader import Reader
+from .wide import WideReader
 
 log = logging.getLogger("factorbook")
 
@@ -94,11 +95,6 @@ def read_with_places(
 
     `spell` writes the options that the notes name.
     """
-    # These load four parsers, which `import factorbook` should not wait for.
-    from factorbook.data.reading.formats import open_grid
-    from factorbook.data.reading.long import LongReader
-    from factorbook.data.reading.wide import WideReader
-
     with naming(path):
         grid = open_grid(path.expanduser(), options)
         reader = (LongReader if options.layout == "long" else WideReader)(grid, options)
@@ -136,7 +132,7 @@ def naming(path: Path) -> Iterator[None]:
         raise OptionError(f"{path.name or path}: ", *pieces_of(error)) from None
 
 
-def tell(path: Path, reader: "Reader", spell: Callable[[Option], str]) -> list[str]:
+def tell(path: Path, reader: Reader, spell: Callable[[Option], str]) -> list[str]:
     """Log what was left out or assumed, and return it."""
     notes = [spelled(note, spell) for note in [*reader.grid.notes, *reader.notes]]
     for note in notes:
@@ -144,11 +140,10 @@ def tell(path: Path, reader: "Reader", spell: Callable[[Option], str]) -> list[s
     return notes
 
 
-def _pairs(table: pd.DataFrame, reader: "Reader") -> np.ndarray:
+def _pairs(table: pd.DataFrame, reader: Reader) -> np.ndarray:
     """Number the user–item pairs, and note any ids that look alike."""
-    (users, people), (items, things) = (
-        pd.factorize(table[c]) for c in ("user", "item")
-    )
+    users, people = pd.factorize(table["user"])
+    items, things = pd.factorize(table["item"])
     for role, ids in {"User": people, "Item": things}.items():
         folded = ids.str.normalize("NFKC").str.lower().str.removesuffix(".0")
         if folded.has_duplicates:

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from factorbook.data.reading.cells import Cells, shortened
-from factorbook.data.reading.dates import times_in, with_clock
-from factorbook.data.reading.grid import Grid
-from factorbook.data.reading.headers import find_column
-from factorbook.data.reading.options import FileOptions
 from factorbook.options import Piece, pieces_of
+from .dates import times_in, with_clock
+from .grid import Cells, Grid, shortened
+from .headers import find_column
+from .options import FileOptions
 
 BEYOND_HEADER = "lies beyond the header. A cell that holds the separator needs quotes"
 

@@ -1,18 +1,24 @@
-"""The filled cells of a wide file, and what each of its columns holds."""
+"""The filled cells of a wide file, what its columns hold, and what they ask."""
+
+import re
+from collections import Counter
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
-from factorbook.data.reading.cells import Cells
-from factorbook.data.reading.dates import HAS_A_DATE
-from factorbook.data.reading.grid import Grid, check_size
-from factorbook.data.reading.values import is_nothing, rough_numbers
 from factorbook.features.columns import is_named, plain
+from .dates import HAS_A_DATE
+from .grid import Cells, Grid, check_size
+from .values import is_nothing, rough_numbers
 
 SERIALS = [
     "id", "rowlabels", "no", "nr", "number", "row", "index", "unnamed0", "responseid",
 ]  # fmt: skip
 LEAST_COMMENTS, LONGEST_SCALE = 3, 11
+GRID_QUESTION = re.compile(r"(.*?) ?\[(.+)\]")
+# After the asking word, a capital starts a title, even one that all the items share.
+ASKING = re.compile(r"(?i:.*\b(?:rate|rating|score|you \w+)\b)[^A-Z]*")
 
 
 def filled_cells(grid: Grid, first: int) -> pd.DataFrame:
@@ -72,3 +78,42 @@ def are_serial(about: pd.DataFrame, header: list[str], role: str) -> np.ndarray:
     counts_up = (about["high"] - about["low"] + 1 == n) & (n > LONGEST_SCALE)
     is_unique = about["n_distinct"] == about["n_cells"]
     return (is_unique & (counts_up | np.array(is_titled, bool))).to_numpy()
+
+
+def without_wording(questions: list[str]) -> list[str]:
+    """Take Up from "Rate these [Up]" or "Did you like Up?", if no two end up alike."""
+    for shorten in (_in_brackets, _without_shared_words):
+        short = shorten(questions)
+        if short != questions and all(short) and len(set(short)) == len(short):
+            return short
+    return questions
+
+
+def _in_brackets(questions: list[str]) -> list[str]:
+    found = [GRID_QUESTION.fullmatch(question) for question in questions]
+    n_asking = Counter(one[1] for one in found if one)
+    return [
+        one[2] if one and n_asking[one[1]] > 1 else question
+        for one, question in zip(found, questions, strict=True)
+    ]
+
+
+def _without_shared_words(questions: list[str]) -> list[str]:
+    """Words that ask nothing, as in "Toy Story 2" and "Toy Story 3", are kept."""
+    asked = [re.sub(r"^Q?\d+[.)] ", "", question) for question in questions]
+    start = re.sub(r"""(?s)(.*\s["“«']?)?.*""", r"\1", _shared_start(asked))
+    if asking := ASKING.match(start):
+        start = asking[0]
+    rest = [question.removeprefix(start) for question in asked]
+    end = _shared_start([text[::-1] for text in rest])[::-1]
+    end = "".join(re.findall(r"""["”»']?[\s?？].*|["”»']$""", end)[:1])
+    # One shared word, such as "How", is left when the questions differ.
+    is_question = re.search("[?？]", end) and len(start.split()) != 1
+    if len(questions) < 2 or not (asking or is_question or ASKING.match(end)):
+        return questions
+    return [text.removesuffix(end).strip(" -–:") for text in rest]
+
+
+def _shared_start(texts: list[str]) -> str:
+    places = map(set, zip(*texts, strict=False))
+    return "".join(same.pop() for same in takewhile(lambda s: len(s) == 1, places))

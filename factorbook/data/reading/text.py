@@ -11,9 +11,9 @@ import pyarrow as pa
 from clevercsv import Detector
 from pyarrow import csv as arrow_csv
 
-from factorbook.data.reading.grid import HEAD_ROWS, Grid, check_size, stripped
-from factorbook.data.reading.values import NUMBER
 from factorbook.options import Option, OptionError
+from .grid import HEAD_ROWS, Grid, check_size, stripped
+from .values import NUMBER
 
 SEPARATORS = [",", ";", "\t", "|"]
 # The parsers take one character, so MovieLens's "::" is replaced by this one.
@@ -166,14 +166,9 @@ class TextGrid(Grid):
         """Refuse a cell that seems to hold whole rows, as two stray marks make."""
         first, *rest = (one.split(self.sep) for one in self.sep.join(cells).split("\n"))
         at = [i for i, cell in enumerate(first[: len(cells)]) if _is_number(cell)]
-        if (
-            self.quotes is None
-            and len(first) >= len(cells)
-            and any(
-                len(row) >= len(cells) and all(_is_number(row[i] or "0") for i in at)
-                for row in rest
-            )
-        ):
+        long = [row for row in rest if len(row) >= len(cells)]
+        has_rows = any(all(_is_number(row[i] or "0") for i in at) for row in long)
+        if self.quotes is None and len(first) >= len(cells) and has_rows:
             raise OptionError(
                 f'A quotation mark (") in line {line} closes in line '
                 f"{line + len(rest)}, which puts what look like rows in one cell. ",

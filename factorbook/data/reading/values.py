@@ -6,9 +6,9 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from factorbook.data.reading.cells import Cells, are_plain, is_of
-from factorbook.data.reading.options import FileOptions
 from factorbook.options import Option, Piece
+from .grid import Cells, are_plain, is_of
+from .options import FileOptions
 
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 LABEL = r"[^\W\d_]{2}\D*"
@@ -76,12 +76,8 @@ def numbers_in(cells: Cells, options: FileOptions, *advice: Piece) -> pd.Series:
 
 def rough_numbers(text: pd.Series) -> pd.Series:
     """Return what looks like a number, or NaN. It is for judging columns only."""
-    number = (
-        _in_digits(text)
-        .str.extract(RATING)[0]
-        .str.replace(",", ".")
-        .str.replace("−", "-")
-    )
+    number = _in_digits(text).str.extract(RATING)[0]
+    number = number.str.replace(",", ".").str.replace("−", "-")
     return pd.to_numeric(number, errors="coerce").astype(float)
 
 

@@ -2,34 +2,15 @@
 
 import pandas as pd
 
-from factorbook.data.reading import headers, people
-from factorbook.data.reading.cells import Cells
-from factorbook.data.reading.headers import (
-    ROLES,
-    column_option,
-    find_column,
-    listing,
-)
-from factorbook.data.reading.questions import without_wording
-from factorbook.data.reading.reader import (
-    BEYOND_HEADER,
-    Reader,
-    counted,
-    numbered,
-    some_of,
-)
-from factorbook.data.reading.summaries import is_summary, sums_up_the_rest
-from factorbook.data.reading.survey import are_serial, describe_columns, filled_cells
-from factorbook.data.reading.unrated import check_codes
-from factorbook.data.reading.values import (
-    ids_in,
-    is_nothing,
-    numbers_in,
-    rough_numbers,
-    without_point_zero,
-)
 from factorbook.features.columns import is_named, named_columns, plain
 from factorbook.options import Option, OptionError, Piece
+from . import headers, people
+from .grid import Cells
+from .headers import ROLES, column_option, find_column, listing
+from .reader import BEYOND_HEADER, Reader, counted, numbered, some_of
+from .survey import are_serial, describe_columns, filled_cells, without_wording
+from .unrated import check_codes, is_summary, sums_up_the_rest
+from .values import ids_in, is_nothing, numbers_in, rough_numbers, without_point_zero
 
 ABOUT_PEOPLE = ["age", "yourage", "year", "grade", "yeargroup"]
 LEAST_TOP, LARGEST_TOP, LEAST_YEAR = 5, 100, 1800
@@ -182,10 +163,8 @@ class WideReader(Reader):
         n_rows = self.cells["row"].nunique()
         are_names = leading["is_wordy"] & (leading["dated"] < 0.5)
         are_names &= leading["n_distinct"] >= MOSTLY * n_rows
-        if could_be := [
-            *leading.index[are_names],
-            *leading.index[leading["is_serial"]],
-        ]:
+        serials = leading.index[leading["is_serial"]]
+        if could_be := [*leading.index[are_names], *serials]:
             return could_be[0]
         rest = about[len(leading) :]
         if rest.empty or rest["n_distinct"].iloc[0] < n_rows:
@@ -262,10 +241,8 @@ class WideReader(Reader):
         self.note_left_out(
             "Columns with no rating", titles.drop(cells["column"].unique())
         )
-        for of, along, names in [
-            ("column", "row", self.names),
-            ("row", "column", labels),
-        ]:
+        for of, along in [("column", "row"), ("row", "column")]:
+            names = labels if of == "row" else self.names
             if sums_up_the_rest(cells, of, along):
                 last = cells[of].max()
                 self.note_left_out(f"A {of} that sums up the others", [names[last]])

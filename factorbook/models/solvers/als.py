@@ -6,11 +6,12 @@ and c is the row's weight, if it has one.
 
 import numpy as np
 
-from factorbook.arrays import Floats, Positions
-from factorbook.models.solvers.blocks import Moves, Prior
-from factorbook.models.solvers.design import Design
-from factorbook.models.solvers.sweeper import Sweeper
-from factorbook.progress_bars import progress
+from factorbook.common.arrays import Floats, Positions
+from factorbook.common.progress import progress
+from .blocks import Moves, Prior
+from .design import Design
+from .fm import Parameters
+from .sweeper import Sweeper
 
 INITIAL_SD = 0.1
 # Penalties of zero and infinity stand in as these, which keep A's factor finite.
@@ -25,15 +26,13 @@ def fit_als(
     rank: int,
     lambda_w: float,
     lambda_v: Floats,
-    n_sweeps: int,
+    n_iter: int,
     n_threads: int,
     rng: np.random.Generator,
-) -> tuple[float, Floats, Floats]:
+) -> Parameters:
     """Return `w0, w, V`. Column j's factors have the penalty `lambda_v[field[j]]`."""
     if rank and np.all(lambda_v == np.inf):  # no factors, so save the work
-        w0, w, _ = fit_als(
-            design, field, 0, lambda_w, lambda_v, n_sweeps, n_threads, rng
-        )
+        w0, w, _ = fit_als(design, field, 0, lambda_w, lambda_v, n_iter, n_threads, rng)
         return w0, w, np.zeros((len(w), rank))
     lam = np.column_stack([np.full(len(lambda_v), lambda_w), *[lambda_v] * rank])
     prior = Prior(field, np.zeros(lam.shape), lam.clip(LEAST_PENALTY, MOST_PENALTY))
@@ -43,7 +42,7 @@ def fit_als(
     to_the_mean = Moves(np.zeros_like(theta), np.zeros(len(theta), np.float32), 0.0)
 
     with Sweeper(design, rank, n_threads) as sweeper:
-        for _ in progress(range(n_sweeps), "sweeps"):
+        for _ in progress(range(n_iter), "sweeps"):
             e = sweeper.refresh(w0, theta)
             n, total, _ = sweeper.totals()
             w0 -= total / n

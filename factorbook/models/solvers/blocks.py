@@ -18,10 +18,12 @@ enters both sums c_n times, which is done by scaling its h_n and t_n by √c_n.
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from factorbook.arrays import Floats, Positions, Singles
-from factorbook.models.solvers.design import Lines
-from factorbook.models.solvers.kernel import kernel
+from factorbook.common.arrays import Floats, Floats32, Positions
+from .design import CsrArrays
+from .fm import fm_predict
+from .kernel import kernel
 
 ROWS_AT_ONCE = 248  # few enough to stay in the processor's fastest cache
 SYSTEMS_AT_ONCE = 32
@@ -47,22 +49,39 @@ class Moves(NamedTuple):
     gives a plain Gibbs draw, and no noise gives the step of ALS.
     """
 
-    noise: Singles
-    rho: Singles
+    noise: Floats32
+    rho: Floats32
     weight_rho: float
+
+
+def update_blocks_in_numpy(
+    X: sparse.csr_array, y: Floats, c: Floats, w0: float, theta: Floats, tau: float,
+    prior: Prior, moves: Moves,
+) -> None:  # fmt: skip
+    """Do what `update_blocks` must do, for every column. The rest is only for speed."""
+    for j, (x, g) in enumerate(zip(X.T.toarray(), prior.field, strict=True)):
+        w, V, lam = theta[:, 0], theta[:, 1:], prior.lam[g]
+        H = x[:, None] * np.c_[np.ones(len(x)), X @ V - np.outer(x, V[j])]
+        t = y - fm_predict(X, w0, w, V) + H @ theta[j]
+        A = tau * (c * H.T) @ H + np.diag(lam)
+        mean = np.linalg.solve(A, tau * (c * H.T) @ t + lam * prior.m[g])
+        C = np.linalg.cholesky(A)
+        rho = np.r_[moves.weight_rho, [moves.rho[j]] * len(V[j])]
+        epsilon = rho * (C.T @ (theta[j] - mean)) + np.sqrt(1 - rho**2) * moves.noise[j]
+        theta[j] = mean + np.linalg.solve(C.T, epsilon)
 
 
 @kernel
 def update_blocks(
     start: int,
     stop: int,
-    columns: Lines,
-    root_weights: Singles,
+    columns: CsrArrays,
+    root_weights: Floats32,
     is_pairs: bool,
-    e: Singles,
-    S: Singles,
+    e: Floats32,
+    S: Floats32,
     w0: float,
-    theta: Singles,
+    theta: Floats32,
     tau: float,
     prior: Prior,
     moves: Moves,
@@ -131,7 +150,7 @@ def update_blocks(
 
 @kernel
 def _set_noise(
-    noise: Singles, systems: Singles, slot: int, theta: Singles, j: int, moves: Moves
+    noise: Floats32, systems: Floats32, slot: int, theta: Floats32, j: int, moves: Moves
 ) -> None:
     """Set the noise so that going 1 − ρ of the way to the solution makes the move."""
     d, rho, weight_rho = theta.shape[1], moves.rho[j], moves.weight_rho
@@ -148,13 +167,13 @@ def _set_noise(
 
 @kernel
 def _read_rows(
-    Z: Singles,
-    columns: Lines,
+    Z: Floats32,
+    columns: CsrArrays,
     begin: int,
     length: int,
-    e: Singles,
-    S: Singles,
-    block: Singles,
+    e: Floats32,
+    S: Floats32,
+    block: Floats32,
 ) -> None:
     """Fill Z with h_n and t_n = h_n·θ_j − e_n for some of a column's rows."""
     d = len(block)
@@ -172,7 +191,7 @@ def _read_rows(
 
 @kernel
 def _read_partners(
-    Z: Singles, columns: Lines, begin: int, length: int, w0: float, theta: Singles
+    Z: Floats32, columns: CsrArrays, begin: int, length: int, w0: float, theta: Floats32
 ) -> None:
     """The same for a pair: h_n is (1, its partner's factors)."""
     d = theta.shape[1]
@@ -186,7 +205,12 @@ def _read_partners(
 
 @kernel
 def _write_rows(
-    columns: Lines, j: int, e: Singles, S: Singles, block: Singles, change: Singles
+    columns: CsrArrays,
+    j: int,
+    e: Floats32,
+    S: Floats32,
+    block: Floats32,
+    change: Floats32,
 ) -> None:
     """Pass a change in θ_j on to the errors and sums of the column's rows."""
     rank, own = S.shape[1], np.float32(0)
@@ -202,7 +226,7 @@ def _write_rows(
 
 
 @kernel
-def _fill_unused(systems: Singles, solutions: Singles, slot: int) -> None:
+def _fill_unused(systems: Floats32, solutions: Floats32, slot: int) -> None:
     """Give a spare slot the harmless system I θ = 0."""
     for f in range(len(solutions)):
         for g in range(f, len(systems)):
@@ -211,7 +235,7 @@ def _fill_unused(systems: Singles, solutions: Singles, slot: int) -> None:
 
 
 @kernel
-def add_products(Z: Singles, length: int, total: Floats) -> None:
+def add_products(Z: Floats32, length: int, total: Floats) -> None:
     """Add Z Zᵀ to the lower triangle of `total`, using the first `length` columns.
 
     Z's rows are taken three against three, so that six reads feed nine sums.
@@ -234,7 +258,7 @@ def add_products(Z: Singles, length: int, total: Floats) -> None:
 
 
 @kernel
-def solve_with_noise(systems: Singles, noise: Singles) -> None:
+def solve_with_noise(systems: Floats32, noise: Floats32) -> None:
     """Overwrite `noise` with A⁻¹ b + C⁻ᵀ noise, where C Cᵀ = A (Cholesky).
 
     For standard Normal noise, that is a draw from N(A⁻¹ b, A⁻¹).

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from factorbook.arrays import Floats, Positions, Singles, Unsigned
-from factorbook.models.solvers.kernel import compiled
+from factorbook.common.arrays import Floats, Floats32, Positions, Unsigned
+from .kernel import compiled
 
 # In units of the work for one entry of X.
 WORK_PER_COLUMN = 40
@@ -20,7 +20,7 @@ LONGEST_CALL = 10**9
 type Span = tuple[int, int]
 
 
-class Lines(NamedTuple):
+class CsrArrays(NamedTuple):
     """The three arrays of chapter 2, for the rows or the columns of a matrix.
 
     Unsigned positions spare Numba a test for negative indexing at every access.
@@ -28,10 +28,10 @@ class Lines(NamedTuple):
 
     indptr: Unsigned
     indices: Unsigned
-    data: Singles
+    data: Floats32
 
     @classmethod
-    def of(cls, X: sparse.csr_array | sparse.csc_array) -> "Lines":
+    def of(cls, X: sparse.csr_array | sparse.csc_array) -> "CsrArrays":
         indices = X.indices.astype(np.int32, copy=False).view(np.uint32)
         return cls(X.indptr.astype(np.uintp), indices, X.data.astype("f4", copy=False))
 
@@ -54,9 +54,9 @@ class Design:
         if self.is_pairs:  # in this order, memory is read far less at random
             order = np.argsort(X.indices[::2], stable=True)
             X, self._order = X[order], order.astype(X.indptr.dtype)
-        self.y, self.rows = self.arrange(y).astype(np.float32), Lines.of(X)
+        self.y, self.rows = self.arrange(y).astype(np.float32), CsrArrays.of(X)
         self.weights = None if weights is None else self.arrange(weights)
-        self.columns = Lines.of(X.tocsc())
+        self.columns = CsrArrays.of(X.tocsc())
         self.counts = np.diff(self.columns.indptr).astype(np.intp)
         self.edges = batch_edges(self.columns, len(y))
         if self.is_pairs:
@@ -104,7 +104,7 @@ def _share(
 
 
 @compiled
-def batch_edges(columns: Lines, n_rows: int) -> Positions:
+def batch_edges(columns: CsrArrays, n_rows: int) -> Positions:
     """Cut the columns into runs within which no two share a row."""
     p = len(columns.indptr) - 1
     edges, last_user_of = [0], np.full(n_rows, -1, np.int32)
@@ -119,7 +119,7 @@ def batch_edges(columns: Lines, n_rows: int) -> Positions:
 
 
 @compiled
-def _point_at_partners(columns: Lines, rows: Lines, y: Singles) -> None:
+def _point_at_partners(columns: CsrArrays, rows: CsrArrays, y: Floats32) -> None:
     for j in range(len(columns.indptr) - 1):
         for entry in range(columns.indptr[j], columns.indptr[j + 1]):
             row = np.intp(columns.indices[entry])
@@ -129,7 +129,7 @@ def _point_at_partners(columns: Lines, rows: Lines, y: Singles) -> None:
 
 
 @compiled
-def _rows_by_column(columns: Lines, rows: Lines) -> Positions:
+def _rows_by_column(columns: CsrArrays, rows: CsrArrays) -> Positions:
     found, next_free = np.empty(len(rows.indices), np.intp), columns.indptr.copy()
     for entry, j in enumerate(rows.indices):
         found[next_free[j]] = entry // 2

@@ -11,13 +11,14 @@ That needs memory in proportion to the items and the choices. It is exact if the
 reaches the number of users or of items.
 """
 
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 
-from factorbook.arrays import Singles
+from factorbook.common.arrays import Floats32
 
 # Dividing by these powers of the counts keeps busy users and famous items from
 # deciding every weight. A score gets only some of its item's fame back.
@@ -29,11 +30,11 @@ NUMBERS_AT_ONCE = 2**22
 class Spectrum(NamedTuple):
     """The largest eigenvalues of a Gram matrix, rising, with their eigenvectors."""
 
-    values: Singles
-    vectors: Singles
+    values: Floats32
+    vectors: Floats32
 
 
-def tempered(X: sparse.csr_array) -> tuple[sparse.csr_array, Singles]:
+def degree_scaled(X: sparse.csr_array) -> tuple[sparse.csr_array, Floats32]:
     """Return X with its rows and columns scaled, and the scales of the columns."""
     rows, columns = (
         np.maximum(X.sum(axis), 1) ** np.float32(-power)
@@ -61,10 +62,10 @@ def noise_level(N: sparse.csr_array) -> float:
 
 
 class Ease:
-    """The weights for the `tempered` table N, applied without being written out."""
+    """The weights for the `degree_scaled` table N, applied but never written out."""
 
     def __init__(
-        self, N: sparse.csr_array, scales: Singles, top: Spectrum, penalty: float
+        self, N: sparse.csr_array, scales: Floats32, top: Spectrum, penalty: float
     ) -> None:
         self.N, self.scales, self.top, self.penalty = N, scales, top, penalty
         e, lam = top.values, np.float32(penalty)
@@ -76,18 +77,18 @@ class Ease:
         restored = scales ** np.float32(-RESTORED_POWER / ITEM_POWER)
         self.out_scales = restored / (1 - self.diagonal)
 
-    def scores(self, histories: sparse.csr_array) -> Singles:
+    def scores(self, histories: sparse.csr_array) -> Floats32:
         """Return the histories times the weights, by (user, item)."""
-        x = histories.copy()
-        x.data *= self.scales[x.indices]
+        x = copy(histories)
+        x.data = x.data * self.scales[x.indices]
         return self._off_diagonal(x) * self.out_scales
 
-    def weights_to(self, item: int) -> Singles:
+    def weights_to(self, item: int) -> Floats32:
         """Return what each item adds to the score of this one."""
         one = sparse.eye_array(1, len(self.scales), k=item, dtype="f", format="csr")
         return self._off_diagonal(one)[0] * self.scales * self.out_scales[item]
 
-    def _off_diagonal(self, x: sparse.csr_array) -> Singles:
+    def _off_diagonal(self, x: sparse.csr_array) -> Floats32:
         Q, dense = self.top.vectors, x.toarray()
         found = (x @ Q * self.gains) @ Q.T
         if self._small_gram is not None:
@@ -99,7 +100,7 @@ class Ease:
         return found - dense * self.diagonal
 
     @cached_property
-    def _small_gram(self) -> Singles | None:
+    def _small_gram(self) -> Floats32 | None:
         """With few items and many users, NᵀN is smaller than N, and so is quicker."""
         is_small = self.N.shape[1] ** 2 <= self.N.nnz
         return (self.Nt @ self.N).toarray(order="C") if is_small else None

@@ -2,7 +2,9 @@
 
 from scipy import sparse
 
-from factorbook.arrays import Floats
+from factorbook.common.arrays import Floats
+
+type Parameters = tuple[float, Floats, Floats]  # w0, w and V
 
 
 def fm_predict(X: sparse.csr_array, w0: float, w: Floats, V: Floats) -> Floats:

@@ -19,17 +19,19 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from factorbook.arrays import Floats, Positions, Singles
-from factorbook.models.solvers.kernel import kernel
-from factorbook.progress_bars import progress
+from factorbook.common.arrays import Floats, Floats32, Positions
+from factorbook.common.progress import progress
+from .kernel import kernel
 
-STEPS_A_SWEEP = 3  # the next sweep carries on from where these stop
+N_STEPS = 3  # in each sweep: the next carries on from where these stop
 STEPS_TO_CONVERGE = 60
 WORK_AT_ONCE = 2**24
 CLOSE_ENOUGH = 1e-11  # a squared residual, as a share of the squared solution
 # An attribute's penalty over an id's: it takes about ten members to earn its factors.
 ATTRIBUTE_PENALTY = 10
 SHARE_OF_NOISE = 0.7
+
+type Attributes = tuple[sparse.csr_array, sparse.csr_array]  # the users', the items'
 
 
 class Side(NamedTuple):
@@ -38,21 +40,21 @@ class Side(NamedTuple):
     With Z for the attributes, the prior mean of `factors` is Z @ `of_attributes`.
     """
 
-    factors: Singles
-    of_attributes: Singles
+    factors: Floats32
+    of_attributes: Floats32
 
 
-class Partners(NamedTuple):
-    """The side that is held still, turned so that its Gram matrix is diagonal."""
+class FixedSide(NamedTuple):
+    """The side that is held still, rotated so that its Gram matrix is diagonal."""
 
-    turn: Singles
-    factors: Singles
-    gram: Singles
+    rotation: Floats32
+    factors: Floats32
+    gram: Floats32
 
     @classmethod
-    def of(cls, V: Singles) -> "Partners":
-        gram, turn = np.linalg.eigh(V.T @ V)
-        return cls(turn, V @ turn, gram.clip(0))
+    def of(cls, V: Floats32) -> "FixedSide":
+        gram, rotation = np.linalg.eigh(V.T @ V)
+        return cls(rotation, V @ rotation, gram.clip(0))
 
 
 def noise_penalty(C: sparse.csr_array) -> float:
@@ -67,9 +69,14 @@ def noise_penalty(C: sparse.csr_array) -> float:
     return float(SHARE_OF_NOISE * max(variance, 0.01) ** 0.5 * (m**0.5 + n**0.5))
 
 
+def choice_bytes(shape: tuple[int, int], n_choices: int, rank: int) -> int:
+    """Estimate the working memory of factors that are fitted to choices."""
+    return 60 * n_choices + 20 * int(rank) * (sum(shape) + int(rank))
+
+
 def fit_factors(
     C: sparse.csr_array,
-    attributes: tuple[sparse.csr_array, sparse.csr_array],
+    attributes: Attributes,
     rank: int,
     penalty: float,
     n_iter: int,
@@ -97,10 +104,8 @@ def fit_factors(
         G = [side.of_attributes[ids] for side, ids in zip(start, used, strict=True)]
     for _ in progress(range(n_iter), "sweeps"):
         for s in (0, 1):
-            partners, means = Partners.of(F[1 - s]), _means(Z[s], G[s])
-            F[s] = improve(
-                F[s], tables[s], partners, penalty, means, STEPS_A_SWEEP, n_threads
-            )
+            fixed, means = FixedSide.of(F[1 - s]), _means(Z[s], G[s])
+            F[s] = improve(F[s], tables[s], fixed, penalty, means, N_STEPS, n_threads)
             G[s] = _regress(F[s], Z[s], G[s])
     for s in (0, 1):
         G[s], fitted = np.zeros((attributes[s].shape[1], rank), np.float32), G[s]
@@ -110,18 +115,18 @@ def fit_factors(
     return users, items
 
 
-def _means(Z: sparse.csr_array, G: Singles) -> Singles:
+def _means(Z: sparse.csr_array, G: Floats32) -> Floats32:
     return Z @ G if len(G) else np.zeros((1, G.shape[1]), np.float32)
 
 
-def _regress(F: Singles, Z: sparse.csr_array, start: Singles) -> Singles:
+def _regress(F: Floats32, Z: sparse.csr_array, start: Floats32) -> Floats32:
     """Return the G that minimises ‖F − Z G‖² + ATTRIBUTE_PENALTY ‖G‖²."""
     if not len(start):
         return start
     # Dividing each column by its length makes a few steps enough.
     scale = (Z.power(2).sum(axis=0)[:, None] + ATTRIBUTE_PENALTY) ** -0.5
 
-    def product(flat: Singles) -> Singles:
+    def product(flat: Floats32) -> Floats32:
         G = scale * flat.reshape(start.shape)
         return scale * (Z.T @ (Z @ G) + ATTRIBUTE_PENALTY * G)
 
@@ -131,7 +136,7 @@ def _regress(F: Singles, Z: sparse.csr_array, start: Singles) -> Singles:
 
 
 def solve_exactly(
-    V: Singles, chosen: Positions, c: Floats, penalty: float, m: Floats
+    V: Floats32, chosen: Positions, c: Floats, penalty: float, m: Floats
 ) -> Floats:
     """Return one user's factors, given the confidence c in each chosen item."""
     H = V[chosen]
@@ -140,39 +145,38 @@ def solve_exactly(
 
 
 def improve(
-    U: Singles,
+    U: Floats32,
     C: sparse.csr_array,
-    partners: Partners,
+    fixed: FixedSide,
     penalty: float,
-    means: Singles,
+    means: Floats32,
     n_steps: int,
     n_threads: int = 1,
-) -> Singles:
+) -> Floats32:
     """Return the rows of U, moved towards their solutions. C holds each c."""
-    turn, diagonal = partners.turn, partners.gram + np.float32(penalty)
+    rotation, diagonal = fixed.rotation, fixed.gram + np.float32(penalty)
     indptr, indices = C.indptr.astype(np.intp), C.indices.astype(np.uint32)
     moved = np.empty_like(U)
 
     def work(span: tuple[int, int]) -> None:
         start, stop = span
-        turned = U[start:stop] @ turn
-        pulls = np.zeros_like(turned)
-        pulls += (means if len(means) == 1 else means[start:stop]) @ turn * penalty
+        rotated = U[start:stop] @ rotation
+        pulls = np.zeros_like(rotated)
+        pulls += (means if len(means) == 1 else means[start:stop]) @ rotation * penalty
         _conjugate_gradients(
             indptr[start : stop + 1], indices, C.data,
-            partners.factors, diagonal, pulls, turned, n_steps,
+            fixed.factors, diagonal, pulls, rotated, n_steps,
         )  # fmt: skip
-        moved[start:stop] = turned @ turn.T
+        moved[start:stop] = rotated @ rotation.T
 
+    if len(U) == 1:
+        work((0, 1))
+        return moved
     # The pieces do not depend on the number of threads, so neither does the result.
     cost = (indptr + 8 * np.arange(len(indptr))) * U.shape[1]
-    n_pieces = 2 * (cost[-1] // WORK_AT_ONCE + 1) if len(U) > 1 else 1
-    spans = pairwise(np.searchsorted(cost, np.linspace(0, cost[-1], n_pieces + 1)))
-    if n_threads == 1:
-        list(map(work, spans))
-    else:
-        with ThreadPoolExecutor(n_threads) as pool:
-            list(pool.map(work, spans))
+    marks = np.linspace(0, cost[-1], 2 * (cost[-1] // WORK_AT_ONCE + 1) + 1)
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(work, pairwise(np.searchsorted(cost, marks))))
     return moved
 
 
@@ -180,11 +184,11 @@ def improve(
 def _conjugate_gradients(
     indptr: Positions,
     indices: np.ndarray,
-    c: Singles,
-    V: Singles,
-    diagonal: Singles,
-    pulls: Singles,
-    U: Singles,
+    c: Floats32,
+    V: Floats32,
+    diagonal: Floats32,
+    pulls: Floats32,
+    U: Floats32,
     n_steps: int,
 ) -> None:
     """Solve A u = b by steps that need only products with A, and start from U.
@@ -230,7 +234,7 @@ def _conjugate_gradients(
 
 
 @kernel
-def _dot(V: Singles, j: int, x: Singles) -> np.float32:
+def _dot(V: Floats32, j: int, x: Floats32) -> np.float32:
     total = np.float32(0)
     for f in range(len(x)):
         total += V[j, f] * x[f]

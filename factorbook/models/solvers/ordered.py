@@ -10,14 +10,14 @@ classes this is the probit model.
 import numpy as np
 from scipy.special import entr, ndtr, ndtri
 
-from factorbook.arrays import Floats, Positions, Singles, Unsigned
-from factorbook.models.solvers.gibbs import N_OPENING_SWEEPS, Room
-from factorbook.models.solvers.kernel import kernel
-from factorbook.models.solvers.sweeper import Sweeper
+from factorbook.common.arrays import Floats, Floats32, Positions, Unsigned
+from .conditionals import N_INITIAL_SWEEPS, Hyperparameters
+from .kernel import kernel
+from .sweeper import Sweeper
 
 THRESHOLD_SD = 3.0
 THRESHOLD_PASSES = 2
-LONGEST_OPENING, OPENING_SHARE, FACTOR_VARIANCE = 15, 0.25, 5.0
+MOST_INITIAL_SWEEPS, INITIAL_SHARE, FACTOR_VARIANCE = 15, 0.25, 5.0
 USUAL_ENTROPY = 0.4  # that of one yes in seven
 FIRST_SPREAD = 1.3  # the usual spread of z, noise and ŷ together
 # Φ is read from a table, which is several times as quick as computing it. Between
@@ -28,34 +28,18 @@ INVERSE_STEPS, RARE = 4096, 0.005
 INVERSE = ndtri(np.arange(INVERSE_STEPS + 1) / INVERSE_STEPS)
 
 
-class OrderedLikelihood:
-    """The targets are hidden scores of variance 1, for `classes` that count from 0.
-
-    `trace` has the thresholds at the start, and after each sweep.
-    """
-
-    def __init__(self, classes: Positions) -> None:
-        self.classes, self.trace = classes.astype(np.uint8), [first_thresholds(classes)]
-        self.sd = np.ones(len(classes), np.float32)
-
-    def draw(self, sweeper: Sweeper, rng: np.random.Generator) -> float:
-        y_hat, last = sweeper.targets + sweeper.e, self.trace[-1]
-        z, thresholds = draw_hidden(sweeper, self.classes, last, y_hat, self.sd, rng)
-        sweeper.set_targets(z)
-        self.trace.append(thresholds)
-        return 1.0
-
-
-def room_for(n_sweeps: int, classes: Positions | Unsigned) -> Room:
+def ordered_hyperparameters(
+    n_sweeps: int, classes: Positions | Unsigned
+) -> Hyperparameters:
     """A hidden score spreads wider than a standardised rating, and a class says less.
 
-    With the usual room, the factors often vanish for good on a few thousand rows. But
-    where one class is rare, a loose opening fits noise that is slow to be forgotten.
+    With the usual prior, the factors often vanish for good on a few thousand rows. But
+    where one class is rare, a loose start fits noise that is slow to be forgotten.
     """
     entropy = entr(np.bincount(classes) / len(classes)).sum()
-    share = OPENING_SHARE * np.clip(USUAL_ENTROPY / entropy, 1, 4)
-    n_opening = max(N_OPENING_SWEEPS, min(n_sweeps // 8, LONGEST_OPENING))
-    return Room(n_opening, float(share), FACTOR_VARIANCE)
+    share = INITIAL_SHARE * np.clip(USUAL_ENTROPY / entropy, 1, 4)
+    n_initial = max(N_INITIAL_SWEEPS, min(n_sweeps // 8, MOST_INITIAL_SWEEPS))
+    return Hyperparameters(n_initial, float(share), FACTOR_VARIANCE)
 
 
 def first_thresholds(classes: Positions | Unsigned) -> Floats:
@@ -67,31 +51,28 @@ def draw_hidden(
     sweeper: Sweeper,
     classes: Unsigned,
     thresholds: Floats,
-    y_hat: Singles,
-    sd: Singles,
+    y_hat: Floats32,
+    sd: Floats32,
     rng: np.random.Generator,
-) -> tuple[Singles, Floats]:
+) -> tuple[Floats32, Floats]:
     """Draw each z within its class, then move the thresholds, and z with them."""
     z = rng.random(len(y_hat), np.float32)
     edges = np.concatenate([[-np.inf], thresholds, [np.inf]])
     sweeper.on_rows(draw_scores, classes, edges, y_hat, sd, z)
-    old = padded(thresholds)
-    thresholds = draw_thresholds(
-        thresholds, class_sums(classes, old, z, y_hat, sd), THRESHOLD_SD, rng
-    )
-    stretch(classes, old, padded(thresholds), z)
+    sums = class_sums(classes, old := padded(thresholds), z, y_hat, sd)
+    thresholds = draw_thresholds(thresholds, sums, THRESHOLD_SD, rng)
+    rescale_scores(classes, old, padded(thresholds), z)
     return z, thresholds
 
 
 def draw_between(
     low: Floats, high: Floats, y_hat: Floats, sd: Floats, rng: np.random.Generator
-) -> Singles:
+) -> Floats32:
     """Draw from N(ŷ, sd²) where each number has limits of its own."""
     z, edges = rng.random(low.size, np.float32), np.stack([low, high], -1).ravel()
     mean, spread = (one.astype(np.float32).ravel() for one in (y_hat, sd))
-    draw_scores(
-        0, len(z), np.arange(0, 2 * len(z), 2, dtype=np.uint32), edges, mean, spread, z
-    )
+    own_class = np.arange(0, 2 * len(z), 2, dtype=np.uint32)
+    draw_scores(0, len(z), own_class, edges, mean, spread, z)
     return z.reshape(low.shape)
 
 
@@ -101,11 +82,16 @@ def draw_scores(
     stop: int,
     classes: Unsigned,
     edges: Floats,
-    y_hat: Singles,
-    sd: Singles,
-    z: Singles,
+    y_hat: Floats32,
+    sd: Floats32,
+    z: Floats32,
 ) -> None:
-    """Turn the uniform numbers in z into Normal draws that keep within their edges."""
+    """Turn the uniform numbers in z into Normal draws that keep within their edges.
+
+    In NumPy, but that a mirrored range takes 1 − z:
+        low, high = ndtr((edges[[classes, classes + 1]] - y_hat) / sd)
+        z = y_hat + sd * ndtri(low + z * (high - low))
+    """
     for n in range(start, stop):
         k, unit = np.intp(classes[n]), 1 / sd[n]
         a, b = (edges[k] - y_hat[n]) * unit, (edges[k + 1] - y_hat[n]) * unit
@@ -130,11 +116,11 @@ def phi(x: float) -> float:
 
 
 @kernel
-def inverse_phi(chance: float) -> float:
+def inverse_phi(p: float) -> float:
     """Undo `phi`: by a table of its own, or in the tails by searching Φ's."""
-    tail = min(chance, 1 - chance)
+    tail = min(p, 1 - p)
     if tail > RARE:
-        place = chance * INVERSE_STEPS
+        place = p * INVERSE_STEPS
         k = np.uint32(place)
         return INVERSE[k] + (place - k) * (INVERSE[k + np.uint32(1)] - INVERSE[k])
     low, high = 0, len(PHI) // 2
@@ -142,12 +128,12 @@ def inverse_phi(chance: float) -> float:
         middle = (low + high) // 2
         low, high = (middle, high) if PHI[middle] <= tail else (low, middle)
     x = (low + (tail - PHI[low]) / (PHI[high] - PHI[low])) / STEPS - REACH
-    return np.copysign(x, chance - 0.5)
+    return np.copysign(x, p - 0.5)
 
 
 @kernel
 def padded(thresholds: Floats) -> Floats:
-    """Give the two open classes the width 1, so that they slide but never stretch."""
+    """Give the two open classes the width 1, so that they slide but never widen."""
     edges = np.empty(len(thresholds) + 2)
     for k in range(len(thresholds)):
         edges[k + 1] = thresholds[k]
@@ -157,7 +143,7 @@ def padded(thresholds: Floats) -> Floats:
 
 @kernel
 def class_sums(
-    classes: Unsigned, edges: Floats, z: Singles, y_hat: Singles, sd: Singles
+    classes: Unsigned, edges: Floats, z: Floats32, y_hat: Floats32, sd: Floats32
 ) -> Floats:
     """Write z as low + u · width. Return each class's count, and its sums of 1, u, u²,
     ŷ and u ŷ, each divided by sd²."""
@@ -207,10 +193,8 @@ def draw_thresholds(
         high = low + 1
         while True:
             thresholds[k] = low + (high - low) * rng.random()
-            if (
-                thresholds[k] == here
-                or _log_density(thresholds, sums, prior_sd) > level
-            ):
+            is_inside = _log_density(thresholds, sums, prior_sd) > level
+            if is_inside or thresholds[k] == here:
                 break
             if thresholds[k] < here:
                 low = thresholds[k]
@@ -220,7 +204,7 @@ def draw_thresholds(
 
 
 @kernel
-def stretch(classes: Unsigned, old: Floats, new: Floats, z: Singles) -> None:
+def rescale_scores(classes: Unsigned, old: Floats, new: Floats, z: Floats32) -> None:
     """Keep each z at its own place u between its class's edges."""
     for n in range(len(z)):
         k = np.intp(classes[n])
@@ -229,22 +213,26 @@ def stretch(classes: Unsigned, old: Floats, new: Floats, z: Singles) -> None:
 
 
 @kernel
-def class_chances(y_hat: Floats, sd: Floats, thresholds: Floats) -> Floats:
-    """Average over the draws each row's chance of each class.
+def class_probabilities(y_hat: Floats, sd: Floats, thresholds: Floats) -> Floats:
+    """Average over the draws each row's probability of each class.
 
     `y_hat` and `sd` have the axes (draw, row), and `thresholds` (draw, threshold).
+
+    In NumPy:
+        below = ndtr((thresholds[:, None] - y_hat[..., None]) / sd[..., None])
+        result = np.diff(below, prepend=0, append=1).mean(axis=0)
     """
     n_draws, n_rows = y_hat.shape
-    chances = np.zeros((n_rows, thresholds.shape[1] + 1))
+    pmf = np.zeros((n_rows, thresholds.shape[1] + 1))
     for s in range(n_draws):
         for n in range(n_rows):
             unit, so_far = 1 / sd[s, n], 0.0
             for k in range(thresholds.shape[1]):
                 below = phi((thresholds[s, k] - y_hat[s, n]) * unit)
-                chances[n, k] += below - so_far
+                pmf[n, k] += below - so_far
                 so_far = below
-            chances[n, -1] += phi((y_hat[s, n] - thresholds[s, -1]) * unit)
+            pmf[n, -1] += phi((y_hat[s, n] - thresholds[s, -1]) * unit)
     for n in range(n_rows):  # never 0, which would be an infinite log loss
-        for k in range(chances.shape[1]):
-            chances[n, k] = max(chances[n, k] / n_draws, PHI[0])
-    return chances
+        for k in range(pmf.shape[1]):
+            pmf[n, k] = max(pmf[n, k] / n_draws, PHI[0])
+    return pmf

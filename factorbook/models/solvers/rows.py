@@ -1,10 +1,10 @@
-"""Chapter 3's prediction rule, compiled, for blocks θ_j = (w_j, v_j)."""
+"""Chapter 3's prediction rule for blocks θ_j = (w_j, v_j). `fm.py` has it in NumPy."""
 
 import numpy as np
 
-from factorbook.arrays import Floats, Positions, Singles, Unsigned
-from factorbook.models.solvers.design import Lines
-from factorbook.models.solvers.kernel import kernel
+from factorbook.common.arrays import Floats, Floats32, Unsigned
+from .design import CsrArrays
+from .kernel import kernel
 
 NO_SUMS = np.empty((0, 0), np.float32)
 
@@ -13,11 +13,11 @@ NO_SUMS = np.empty((0, 0), np.float32)
 def predict_rows(
     start: int,
     stop: int,
-    rows: Lines,
+    rows: CsrArrays,
     w0: float,
-    theta: Singles,
-    out: Singles,
-    S: Singles,
+    theta: Floats32,
+    out: Floats32,
+    S: Floats32,
 ) -> None:
     """Write some rows' predictions to `out`, and their sums s_n to S if it has room."""
     rank, keep = theta.shape[1] - 1, len(S) > 0
@@ -47,7 +47,7 @@ def predict_rows(
 
 @kernel
 def predict_pairs(
-    start: int, stop: int, pairs: Unsigned, w0: float, theta: Singles, out: Singles
+    start: int, stop: int, pairs: Unsigned, w0: float, theta: Floats32, out: Floats32
 ) -> None:
     """The same rule where row n holds just two ones, in the columns `pairs[n]`."""
     d = theta.shape[1]
@@ -60,24 +60,8 @@ def predict_pairs(
 
 
 @kernel
-def pairs_by_draw(
-    w0: Floats, users: Singles, items: Singles, user: Positions, item: Positions
-) -> Floats:
-    """The same for stacked draws of two tables of blocks, by (draw, row)."""
-    y_hat = np.empty((len(w0), len(user)))
-    for s in range(len(w0)):
-        for row in range(len(user)):
-            i, j = user[row], item[row]
-            total = users[s, i, 0] + items[s, j, 0]
-            for f in range(1, users.shape[2]):
-                total += users[s, i, f] * items[s, j, f]
-            y_hat[s, row] = w0[s] + total
-    return y_hat
-
-
-@kernel
 def parts_of_rows(
-    rows: Lines, w0: Floats, theta: Singles, offsets: Floats, sums: Singles
+    rows: CsrArrays, w0: Floats, theta: Floats32, offsets: Floats, sums: Floats32
 ) -> None:
     """The same rule for stacked draws: fill in ŷ and s_n by (row, draw).
 
@@ -98,7 +82,7 @@ def parts_of_rows(
 
 
 @kernel
-def error_totals(e: Singles, weights: Singles) -> tuple[float, float, float]:
+def error_totals(e: Floats32, weights: Floats32) -> tuple[float, float, float]:
     """Return Σ c, Σ c e and Σ c e². Empty weights stand for c = 1."""
     count = total = squares = 0.0
     for n in range(len(e)):

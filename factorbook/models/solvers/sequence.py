@@ -8,8 +8,8 @@ items' counts. The weights are never stored: a list needs those of a few items o
 import numpy as np
 from scipy import sparse
 
-from factorbook.arrays import Positions, Singles
-from factorbook.models.solvers.kernel import kernel
+from factorbook.common.arrays import Floats32, Positions, Unsigned
+from .kernel import kernel
 
 WINDOW = 40
 FROM_POWER, TO_POWER = 0.5, 0.25
@@ -20,30 +20,31 @@ class Followers:
     """Takes the choices in order of user, and then of time."""
 
     def __init__(
-        self, user: Positions, item: Positions, strength: Singles, n_items: int
+        self, user: Positions, item: Positions, strength: Floats32, n_items: int
     ) -> None:
         counts = np.bincount(item, strength, n_items)[item] + ADDED_COUNT
-        self.leaving = (counts**-FROM_POWER).astype(np.float32)
-        self.arriving = (strength * counts**-TO_POWER).astype(np.float32)
+        leaving, arriving = counts**-FROM_POWER, strength * counts**-TO_POWER
+        self.ends = leaving.astype(np.float32), arriving.astype(np.float32)
         rows = np.argsort(item, stable=True)
         starts = np.searchsorted(item[rows], np.arange(n_items + 1))
-        self.n_items, self.choices = n_items, (user, item, rows, starts)
+        self.n_items, self.choices = (
+            n_items,
+            (*np.array([user, item], np.uint32), rows, starts),
+        )
 
-    def scores(self, histories: sparse.csr_array) -> Singles:
+    def scores(self, histories: sparse.csr_array) -> Floats32:
         """Return the histories times the weights, by (user, item)."""
         found, x = np.zeros(histories.shape, np.float32), histories
-        users = np.repeat(np.arange(len(found)), np.diff(x.indptr))
-        for user, item, amount in zip(users, x.indices, x.data, strict=True):
-            _walk(
-                int(item), 1, amount, *self.choices,
-                self.leaving, self.arriving, found[user],
-            )  # fmt: skip
+        users, ends = np.repeat(range(len(found)), np.diff(x.indptr)), self.ends
+        for n in np.flatnonzero(x.data):
+            j, amount = int(x.indices[n]), x.data[n]
+            _walk(j, 1, amount, *self.choices, *ends, found[users[n]])
         return found
 
-    def weights_to(self, item: int) -> Singles:
+    def weights_to(self, item: int) -> Floats32:
         """Return what each item adds to the score of this one."""
         found, one = np.zeros(self.n_items, np.float32), np.float32(1)
-        _walk(int(item), -1, one, *self.choices, self.arriving, self.leaving, found)
+        _walk(int(item), -1, one, *self.choices, *self.ends[::-1], found)
         return found
 
 
@@ -52,19 +53,26 @@ def _walk(
     j: int,
     direction: int,
     amount: float,
-    user: Positions,
-    item: Positions,
+    user: Unsigned,
+    item: Unsigned,
     rows: Positions,
     starts: Positions,
-    at_start: Singles,
-    at_end: Singles,
-    found: Singles,
+    at_start: Floats32,
+    at_end: Floats32,
+    found: Floats32,
 ) -> None:
-    """From each choice of j, go forwards or backwards through that user's history."""
+    """From each choice of j, go forwards or backwards through that user's history.
+
+    In NumPy:
+        gap = direction * (np.arange(len(user)) - np.arange(len(user))[:, None])
+        closeness = (gap > 0) * (user[:, None] == user) * (1 - gap / (WINDOW + 1))
+        by_row = (at_start * (item == j)) @ closeness.clip(0) * at_end
+        found += amount * np.bincount(item, by_row, len(found))
+    """
     for row in rows[starts[j] : starts[j + 1]]:
         unit = amount * at_start[row] / (WINDOW + 1)
         for gap in range(1, WINDOW + 1):
-            other = row + direction * gap
-            if not 0 <= other < len(user) or user[other] != user[row]:
+            other = np.uintp(row + direction * gap)  # before the first row, it is huge
+            if other >= len(user) or user[other] != user[row]:
                 break
             found[item[other]] += unit * (WINDOW + 1 - gap) * at_end[other]

@@ -6,11 +6,12 @@ from itertools import batched
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from factorbook.arrays import Floats, Singles
-from factorbook.models.solvers.blocks import Moves, Prior, update_blocks
-from factorbook.models.solvers.design import Design, Span
-from factorbook.models.solvers.rows import error_totals, predict_pairs, predict_rows
+from factorbook.common.arrays import Floats, Floats32
+from .blocks import SYSTEMS_AT_ONCE, Moves, Prior, update_blocks
+from .design import Design, Span, is_pairs
+from .rows import error_totals, predict_pairs, predict_rows
 
 WORTH_HANDING_OVER = 2000  # rows; with fewer, waking a thread takes longer
 
@@ -43,11 +44,11 @@ class Sweeper:
     def __exit__(self, *_: object) -> None:
         self.helpers.shutdown()
 
-    def refresh(self, w0: float, theta: Singles) -> Singles:
+    def refresh(self, w0: float, theta: Floats32) -> Floats32:
         """Compute e and S afresh, so that rounding errors cannot pile up. Return e."""
         return np.subtract(self.predictions(w0, theta), self.targets, out=self.e)
 
-    def predictions(self, w0: float, theta: Singles) -> Singles:
+    def predictions(self, w0: float, theta: Floats32) -> Floats32:
         """Return ŷ, and compute S on the way."""
         rows, y_hat = self.design.rows, np.empty_like(self.e)
         if self.design.is_pairs:
@@ -60,7 +61,7 @@ class Sweeper:
         """Call `work(start, stop, *rest)` for each share of the rows."""
         self._run(work, self.row_spans, *rest)
 
-    def set_targets(self, targets: Floats | Singles) -> None:
+    def set_targets(self, targets: Floats | Floats32) -> None:
         """Fit these from now on, in place of the ratings. The errors follow."""
         previous, self.targets = self.targets, targets.astype(np.float32)
         self.e += previous - self.targets
@@ -68,7 +69,7 @@ class Sweeper:
             by_column = self._by_entry(self.targets)
             self.columns = self.columns._replace(data=by_column)
 
-    def set_weights(self, weights: Floats | Singles) -> None:
+    def set_weights(self, weights: Floats | Floats32) -> None:
         """Multiply each row's squared error by its weight from now on."""
         self.weights = weights.astype(np.float32)
         self.root_weights = self._by_entry(np.sqrt(self.weights))
@@ -78,12 +79,7 @@ class Sweeper:
         return error_totals(self.e, self.weights)
 
     def update(
-        self,
-        w0: float,
-        theta: Singles,
-        tau: float,
-        prior: Prior,
-        moves: Moves,
+        self, w0: float, theta: Floats32, tau: float, prior: Prior, moves: Moves
     ) -> None:
         """Update every block of `theta` in place, one batch of columns at a time."""
         for spans in self.batches:
@@ -98,7 +94,7 @@ class Sweeper:
             return work
         return self.helpers.submit(work).result
 
-    def _by_entry(self, by_row: Singles) -> Singles:
+    def _by_entry(self, by_row: Floats32) -> Floats32:
         """Give each entry of the columns its row's value."""
         rows, marks = self.design.row_of_entry, self.design.rows.indptr
         found = np.empty(len(rows), np.float32)
@@ -116,3 +112,11 @@ class Sweeper:
             work(*mine, *rest)
             for job in running:
                 job.result()
+
+
+def sweep_bytes(X: sparse.csr_array, rank: int, n_threads: int) -> int:
+    """Estimate the working memory of ALS or Gibbs sampling."""
+    (n, p), d = X.shape, int(rank) + 1
+    sums = 0 if is_pairs(X) else 4 * n * d
+    systems = n_threads * (4 * SYSTEMS_AT_ONCE + 8) * (d + 3) ** 2
+    return 16 * X.nnz + 24 * n + sums + 24 * p * d + systems

@@ -7,13 +7,14 @@ from itertools import groupby
 from pathlib import Path
 
 import nbformat
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from factorbook.prose import GAP
-from factorbook.tooling.course.anchors import anchors_in, blocks_of, starts_a_target
-from factorbook.tooling.course.colab import installing_cells
-from factorbook.tooling.course.exercises import (
+from factorbook.exercises.prose import GAP
+from .contents import with_chapters
+from .exercises import (
     DOCUMENTED,
     EVAL,
     GUIDE,
@@ -22,6 +23,7 @@ from factorbook.tooling.course.exercises import (
     is_for_students,
     read_notebook,
 )
+from .wheel import installing_cells
 
 KEPT_METADATA = ("kernelspec", "language_info")
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -35,6 +37,9 @@ fb.Prose(
     [
 {values}    ],
 )"""
+HEADING = re.compile(r"#+ (.+)")
+FORMULA_LABEL = re.compile(r"^% (eq-[\w-]+)$", re.MULTILINE)
+PARSER = MarkdownIt("commonmark").use(dollarmath_plugin)
 
 
 def students_notebooks() -> Iterator[tuple[str, bytes]]:
@@ -63,7 +68,7 @@ def _pages() -> dict[str, Path]:
 def _recut(path: Path) -> NotebookNode:
     """Give each link's target, and each run of computed text, a cell of its own."""
     if path.suffix == ".md":
-        whole = new_markdown_cell(path.read_text("utf-8"), id="text")
+        whole = new_markdown_cell(with_chapters(path.read_text("utf-8")), id="text")
         source = new_notebook(cells=[whole], metadata={"kernelspec": KERNEL})
     else:
         source = read_notebook(path)
@@ -138,3 +143,36 @@ def as_computed(cell: NotebookNode) -> NotebookNode:
 def is_computed_text(cell: NotebookNode) -> bool:
     """Say whether `as_computed` made this cell."""
     return cell.source.startswith(PROSE_CELL.partition("{")[0])
+
+
+def blocks_of(markdown: str) -> list[str]:
+    """Cut text into paragraphs, lists, formulas and so on. A folded box stays whole."""
+    lines, blocks = markdown.splitlines(), list[str]()
+    starts = [t.map[0] for t in PARSER.parse(markdown) if t.map and t.level == 0]
+    for start, end in zip([0, *starts[1:]], [*starts[1:], None], strict=True):
+        block = "\n".join(lines[start:end]).strip("\n")
+        if blocks and blocks[-1].count("<details") > blocks[-1].count("</details>"):
+            blocks[-1] += f"\n\n{block}"
+        else:
+            blocks.append(block)
+    return blocks
+
+
+def starts_a_target(block: str, following: str) -> bool:
+    """A link lands on a heading, or on the words that lead into a named formula."""
+    return bool(HEADING.match(block) or FORMULA_LABEL.search(following))
+
+
+def anchors_in(cells: list[NotebookNode]) -> dict[str, str]:
+    """Return the id of the cell that holds each of the site's anchors."""
+    ids: dict[str, str] = {}
+    for cell in cells:
+        names = [cell.metadata.get("mystnb", {}).get("figure", {}).get("name")]
+        if cell.cell_type == "markdown":
+            names += FORMULA_LABEL.findall(cell.source)
+            if heading := HEADING.match(cell.source):
+                words = re.sub(r"[^\w -]", "", heading[1].lower())
+                names.append(words.replace(" ", "-"))
+        for name in filter(None, names):
+            ids.setdefault(name, cell.id)
+    return ids

@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from symtable import symtable
 
-SLIP_MARK = "**A common slip.**"
-
 
 @dataclass(frozen=True)
 class Exercise:
@@ -17,15 +15,6 @@ class Exercise:
     check: str = ""
     hint: str = ""
     solution: str = ""
-
-    @property
-    def solution_code(self) -> str:
-        return _python_in(self.solution.partition(SLIP_MARK)[0])
-
-    @property
-    def slip_code(self) -> str:
-        """A plausible wrong answer, which the check must refuse."""
-        return _python_in(self.solution.partition(SLIP_MARK)[2])
 
     @property
     def answer_names(self) -> list[str]:
@@ -42,7 +31,3 @@ class Exercise:
                 f"{self.name}: its check must end with fb.check(its_name)."
             )
         return found[1], found[2]
-
-
-def _python_in(markdown: str) -> str:
-    return "\n\n".join(re.findall(r"```python\n(.*?)```", markdown, re.DOTALL))

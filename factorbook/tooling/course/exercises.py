@@ -9,16 +9,16 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from factorbook.locations import BOOK, ROOT
+from factorbook.common.locations import BOOK, ROOT
 from factorbook.tooling import manifest
-from factorbook.tooling.course.exercise import Exercise
+from .exercise import Exercise
 
-PRIMER = BOOK / "probability_primer.ipynb"
 GUIDE = BOOK / "teaching.md"
 SETUP, SLIDES = "exercise-setup", "slides"
 DOCUMENTED = re.compile(r"<!-- document: (.+?) -->", re.DOTALL)
 EVAL = re.compile(r"\{eval\}`(.+?)`")
 LINK = re.compile(r"\[([^][]+)\]\((\w+)\.(?:ipynb|md)(?:#([\w-]+))?\)")
+DAMAGE = (ValueError, TypeError, AttributeError, KeyError, RecursionError)
 PARTS = ("starter", "check", "hint", "solution")
 
 
@@ -67,21 +67,11 @@ def _check_format(checked: list[Exercise]) -> None:
 def read_notebook(path: Path) -> NotebookNode:
     """Read a notebook, or say that it is not one."""
     try:
-        notebook = nbformat.reads(
-            path.read_text("utf-8-sig"), 4, capture_validation_error={}
-        )
-        if not all(
-            isinstance(cell.source, str) and cell.cell_type for cell in notebook.cells
-        ):
+        text = path.read_text("utf-8-sig")
+        notebook = nbformat.reads(text, 4, capture_validation_error={})
+        if not all(isinstance(c.source, str) and c.cell_type for c in notebook.cells):
             raise TypeError
-    except (
-        ValueError,
-        TypeError,
-        AttributeError,
-        KeyError,
-        RecursionError,
-        nbformat.ValidationError,
-    ):
+    except (*DAMAGE, nbformat.ValidationError):
         raise ValueError("it is not a Jupyter notebook.") from None
     return notebook
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from factorbook.files import check_destination, replacing
+from factorbook.common.files import check_destination, replacing
 
 RECORD = ".factorbook-course.json"
 

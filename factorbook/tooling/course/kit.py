@@ -5,22 +5,20 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from factorbook.locations import DATA
-from factorbook.tooling.course.copies import student_copy, students_notebooks
-from factorbook.tooling.course.exercises import chapters, private_notebooks
-from factorbook.tooling.course.folder import CourseFolder
-from factorbook.tooling.course.printing import print_book
-from factorbook.tooling.course.slides.deck import assets, deck
-from factorbook.tooling.course.students_site import students_site
+from factorbook.common.locations import DATA
 from factorbook.tooling.site import build_site
+from .copies import student_copy, students_notebooks
+from .downloads import students_site
+from .exercises import chapters, private_notebooks
+from .folder import CourseFolder
+from .printing import print_book
+from .slides.deck import assets, deck
 
 
 def course(options: Namespace) -> int:
     """Write the kit. If the PDF cannot be made, say why, and write the rest."""
     chosen, private = _choose(options.chapters), private_notebooks(options.private)
-    if options.private and options.private.resolve().is_relative_to(
-        options.out.resolve()
-    ):
+    if private and options.private.resolve().is_relative_to(options.out.resolve()):
         raise ValueError("The private folder holds solutions, so keep it outside OUT.")
     with CourseFolder(options.out) as folder:
         left_out = {path.name for path in chapters().values() if path not in chosen}

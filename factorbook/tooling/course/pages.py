@@ -5,15 +5,8 @@ from pathlib import Path
 
 from bs4 import BeautifulSoup, Tag
 
-from factorbook.tooling.course.exercises import book_pages
-
 # The one build of MathJax that never asks for a second file.
 MATHJAX = Path("_static", "mathjax", "tex-svg-full.js")
-
-
-def page_names() -> list[str]:
-    """Return the book's pages, in the order of its contents."""
-    return list(book_pages())
 
 
 def without_solutions(page: Path) -> BeautifulSoup:

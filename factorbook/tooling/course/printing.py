@@ -2,13 +2,14 @@
 
 import io
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from factorbook.common.templates import TEMPLATES
 from factorbook.tooling.browser import find_browser
-from factorbook.tooling.course.exercises import GUIDE
-from factorbook.tooling.course.pages import MATHJAX, article_of, page_names
-from factorbook.web_pages import TEMPLATES
+from .exercises import GUIDE, book_pages
+from .pages import MATHJAX, article_of
 
 # To keep a longer cell whole could leave a third of a page empty.
 MOST_LINES_KEPT_TOGETHER = 20
@@ -26,7 +27,7 @@ def print_book(site: Path) -> bytes:
         ) from error
 
     html = TEMPLATES.get_template("tooling/course/print.html").render(
-        pages=[_page(site, name) for name in page_names() if name != GUIDE.stem],
+        pages=[_page(site, name) for name in book_pages() if name != GUIDE.stem],
         code_colours=(site / "_static" / "pygments.css").read_text("utf-8"),
         logo=(site / "_static" / "logo.svg").read_text("utf-8"),
     )
@@ -38,18 +39,14 @@ def print_book(site: Path) -> bytes:
             page.add_script_tag(content=(site / MATHJAX).read_text("utf-8"))
             page.evaluate("MathJax.startup.promise")
             # CSS cannot refer to a page number, so they come from a first printing.
-            draft = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True)))
+            printed = partial(page.pdf, prefer_css_page_size=True)
+            draft = PdfReader(io.BytesIO(printed()))
             numbers = {
                 name.lstrip("/"): (draft.get_destination_page_number(place) or 0) + 1
                 for name, place in draft.named_destinations.items()
             }
             page.evaluate("fillInPageNumbers", numbers)
-            return page.pdf(
-                prefer_css_page_size=True,
-                print_background=True,
-                outline=True,
-                tagged=True,
-            )
+            return printed(print_background=True, outline=True, tagged=True)
         except Error as error:
             raise RuntimeError(f"{browser_path} failed: {error.message}") from error
 

@@ -18,13 +18,12 @@ from nbclient.exceptions import CellExecutionError
 from nbformat.v4 import new_notebook
 from tqdm import tqdm
 
-from factorbook.models.resources import free_bytes, thread_count
-from factorbook.progress_bars import SWITCH, progress_shown
+from factorbook.common.progress import SWITCH, progress_shown
+from factorbook.common.resources import free_bytes, thread_count
 from factorbook.tooling.course.copies import as_computed
 from factorbook.tooling.kernels import connection, declare_missing_compiler
-from factorbook.tooling.outputs.chapter import Chapter, Run
-from factorbook.tooling.outputs.store import Store
-from factorbook.tooling.outputs.watcher import files_read
+from .store import Chapter, Run, Store
+from .watcher import files_read
 
 CHAPTER_BYTES = 2 * 10**9  # a chapter's budget
 # Chapters share the cores, so idle threads must sleep. These are set for a lone chapter

@@ -109,7 +109,7 @@ def _write_files(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 
 def _drop_idle_scripts(
-    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any
+    app: Sphinx, page: str, _: str, context: Any, *rest: Any
 ) -> None:
     idle = [
         f"_static/{script}"

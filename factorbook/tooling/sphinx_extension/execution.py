@@ -12,12 +12,11 @@ from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 from sphinx.util.docutils import SphinxRole
 
-from factorbook.locations import PACKAGE, ROOT
+from factorbook.common.locations import PACKAGE, ROOT
 from factorbook.tooling import manifest
 from factorbook.tooling.course.exercises import EVAL
-from factorbook.tooling.outputs.chapter import Chapter, libraries
 from factorbook.tooling.outputs.running import run_what_is_due
-from factorbook.tooling.outputs.store import Store
+from factorbook.tooling.outputs.store import Chapter, Store, libraries
 
 
 class ChapterError(SphinxError):

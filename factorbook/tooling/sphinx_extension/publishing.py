@@ -1,4 +1,4 @@
-"""The site holds the book's own files, and nothing that an earlier build left."""
+"""The site holds our own files and downloads, and nothing of an earlier build."""
 
 import shutil
 from pathlib import Path
@@ -8,9 +8,10 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import ConfigError
 
-from factorbook.locations import ROOT
+from factorbook.common.locations import ROOT
 from factorbook.tooling import manifest
-from factorbook.tooling.course.wheel import DOWNLOADS
+from factorbook.tooling.course.downloads import downloads
+from factorbook.tooling.course.wheel import DOWNLOADS, site_address
 
 SPHINXS_FOLDERS = ["_downloads", "_images", "_sources", "_static"]
 
@@ -18,10 +19,13 @@ SPHINXS_FOLDERS = ["_downloads", "_images", "_sources", "_static"]
 def setup(app: Sphinx) -> None:
     try:  # now, and not when every chapter has run
         manifest.pages(ROOT)
+        site_address()
     except ValueError as error:
         raise ConfigError(str(error)) from None
     app.connect("config-inited", _gather_static_files)
     app.connect("env-updated", _clear_the_last_build)
+    app.add_js_file("download.js")
+    app.connect("build-finished", _write_downloads)
 
 
 def _gather_static_files(app: Sphinx, config: Any) -> None:
@@ -54,3 +58,11 @@ def _clear_the_last_build(app: Sphinx, env: BuildEnvironment) -> set[str]:
         if (site / name).exists():
             shutil.rmtree(site / name)
     return env.found_docs
+
+
+def _write_downloads(app: Sphinx, error: Exception | None) -> None:
+    if error is None and app.builder.format == "html":
+        for name, content in downloads():
+            path = Path(app.outdir, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)

@@ -10,7 +10,7 @@ from factorbook.tooling.course.exercises import DOCUMENTED
 
 INTERNAL = {
     "blocks", "extended", "fit_pairs", "from_state", "get_state", "kinds", "parts",
-    "describes_items", "fit_with_trials", "new_user",
+    "describes_items", "fit_with_trials", "fit_confidences", "new_user",
     "saved_name", "set_state", "encode", "user_prior", "vocabularies",
 }  # fmt: skip
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
+from factorbook.tooling.course.contents import with_chapters
 from factorbook.tooling.course.exercises import SLIDES, tags_of
 
 type Cell = dict[str, Any]
@@ -23,14 +24,16 @@ def setup(app: Sphinx) -> None:
 
 def _prepare(app: Sphinx, docname: str, source: list[str]) -> None:
     if not str(app.env.doc2path(docname)).endswith(".ipynb"):
-        source[0] = _with_numbers(source[0])
+        if (page := with_chapters(source[0])) != source[0]:
+            app.env.note_reread()
+        source[0] = _with_numbers(page)
         return
     notebook, serial = json.loads(source[0]), count(1)
-    page = docname.rpartition("/")[2]
+    name = docname.rpartition("/")[2]
     cells = [cell for cell in notebook["cells"] if SLIDES not in tags_of(cell)]
 
     def labelled(formula: re.Match[str]) -> str:
-        return f"{formula[0]} ({formula[1] or f'{page}-{next(serial)}'})"
+        return f"{formula[0]} ({formula[1] or f'{name}-{next(serial)}'})"
 
     for cell in cells:
         if cell["cell_type"] == "markdown":

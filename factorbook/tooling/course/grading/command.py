@@ -1,5 +1,6 @@
 """Mark a folder of notebooks, several at a time."""
 
+import re
 import signal
 import threading
 from argparse import Namespace
@@ -8,11 +9,13 @@ from pathlib import Path
 
 import joblib
 
-from factorbook.files import check_destination
-from factorbook.progress_bars import progress
+from factorbook.common.files import check_destination
+from factorbook.common.progress import progress
 from factorbook.tooling.course.exercises import book_pages, private_notebooks
-from factorbook.tooling.course.grading.marking import Assignment, Grader
-from factorbook.tooling.course.grading.sheet import write_sheet
+from .marking import Assignment, Grader
+from .sheet import write_sheet
+
+HIDDEN = re.compile(r"(^|/)(\.|__MACOSX)")
 
 
 def grade(options: Namespace) -> int:
@@ -54,14 +57,8 @@ def grade(options: Namespace) -> int:
 def _submissions(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise NotADirectoryError(f"There is no folder {folder}.")
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(
-            p.startswith((".", "__MACOSX")) for p in path.relative_to(folder).parts
-        )
-    ]
+    names = {path: path.relative_to(folder).as_posix() for path in folder.rglob("*")}
+    files = sorted(p for p in names if p.is_file() and not HIDDEN.search(names[p]))
     if not files:
         raise ValueError(f"There are no files in {folder}.")
     return files

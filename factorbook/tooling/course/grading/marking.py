@@ -7,7 +7,7 @@ from typing import Self
 
 from nbformat import NotebookNode
 
-from factorbook.self_check import UNSOLVED
+from factorbook.exercises.self_check import UNSOLVED
 from factorbook.tooling.course.exercise import Exercise
 from factorbook.tooling.course.exercises import (
     SETUP,
@@ -15,9 +15,9 @@ from factorbook.tooling.course.exercises import (
     read_notebook,
     tags_of,
 )
-from factorbook.tooling.course.grading.sheet import Row
-from factorbook.tooling.course.grading.supervising import run_worker
-from factorbook.tooling.course.grading.worker import UNDEFINED, Job, Step
+from .sheet import Row
+from .supervising import run_worker
+from .worker import UNDEFINED, Job, Step
 
 MAX_BYTES = 50 * 10**6
 MOST_RESTARTS = 8

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from factorbook.files import write_new
+from factorbook.common.files import write_new
 
 
 @dataclass

@@ -15,8 +15,8 @@ from typing import BinaryIO
 
 import psutil
 
-from factorbook.progress_bars import SWITCH
-from factorbook.tooling.course.grading.worker import OURS, Job
+from factorbook.common.progress import SWITCH
+from .worker import OURS, Job
 
 PROGRAM = f"from {Job.__module__} import main; main()"
 

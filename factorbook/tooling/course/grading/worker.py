@@ -16,7 +16,7 @@ import psutil
 from IPython.core.interactiveshell import InteractiveShell
 
 import factorbook as fb
-from factorbook.self_check import Test, verdict
+from factorbook.exercises.self_check import Test, verdict
 from factorbook.tooling.course.exercise import Exercise
 
 OURS = "the grader's own step"

@@ -1,9 +1,17 @@
-"""The lecture's script, which is a chapter's cell tagged "slides"."""
+"""The lecture's script, which is a chapter's cell tagged "slides", and its HTML."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from html import escape
+from typing import Any
 
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
 
 from factorbook.tooling.course.exercises import SLIDES, tags_of
 
@@ -11,6 +19,8 @@ HEADING = re.compile(r"^##? (.+)\n", re.MULTILINE)
 NOTES = re.compile(r"^Notes:", re.MULTILINE)
 PAUSE = re.compile(r"^\. \. \.$", re.MULTILINE)
 BESIDE = "<!-- beside -->"
+COLOURS = HtmlFormatter(nowrap=True, style="friendly")
+CODE_STYLES = "\n".join(COLOURS.get_token_style_defs(".reveal pre"))
 
 
 @dataclass(frozen=True)
@@ -36,3 +46,20 @@ def slides_in(notebook: NotebookNode) -> list[Slide]:
         body, *notes = NOTES.split(text)
         slides.append(Slide(title.strip(), body.strip(), "".join(notes).strip()))
     return slides
+
+
+def _coloured(code: str, language: str, _: str) -> str:
+    return highlight(code, PythonLexer(), COLOURS) if language == "python" else ""
+
+
+def _tex(tex: str, options: dict[str, Any]) -> str:
+    return escape(rf"\[{tex}\]" if options["display_mode"] else rf"\({tex}\)")
+
+
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"highlight": _coloured, "typographer": True})
+    .enable(["table", "smartquotes"])
+    .use(dollarmath_plugin, renderer=_tex)
+)
+block: Callable[[str], str] = _MARKDOWN.render
+inline: Callable[[str], str] = _MARKDOWN.renderInline

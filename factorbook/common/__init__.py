@@ -1,0 +1,1 @@
+"""What every folder may use: arrays, checks, files, progress and saved state."""

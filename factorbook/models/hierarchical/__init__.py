@@ -1,0 +1,1 @@
+"""`HierarchicalFM` (chapter 17). Start with `sampler.py`."""

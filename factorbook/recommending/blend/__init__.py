@@ -1,0 +1,1 @@
+"""`Recommender` (chapter 15). Start with `signals.py`, and then `choice_model.py`."""
