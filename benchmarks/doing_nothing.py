@@ -89,7 +89,7 @@ def clicks() -> pd.DataFrame:
     ratios = {s: over_seeds(click_loss, s, n=20) for s in (0, 0.5, 1)}
     rows = {s: [one.mean(), one.max()] for s, one in ratios.items()}
     table = pd.DataFrame(rows, ["mean", "worst"]).T.map("{:.4f}".format)
-    return table.rename_axis("sd of the log-odds' offsets")
+    return table.rename_axis("sd of the log-odds' biases")
 
 
 def is_personal(seed: int) -> bool:

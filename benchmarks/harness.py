@@ -10,10 +10,7 @@ from multiprocessing import get_context
 from typing import Any
 
 import pandas as pd
-
-from factorbook.common.locations import ROOT
-
-PAGE = ROOT / "docs" / "measurements.md"
+from headlines import PAGE, README, readme
 
 os.environ["FACTORBOOK_PROGRESS"] = "0"
 
@@ -49,3 +46,4 @@ def publish(name: str, content: pd.DataFrame | str) -> None:
     if found != 1:
         raise ValueError(f"{PAGE.name} needs one {marks[0]}, and has {found}.")
     PAGE.write_text(page, "utf-8")
+    README.write_text(readme(), "utf-8")

@@ -170,26 +170,57 @@ def serving() -> str:
     )
 
 
-def at_scale(size: tuple[int, int, int]) -> dict[str, float]:
-    """Fit simulated long-tailed choices, in which each user keeps to a few niches."""
+def simulated(size: tuple[int, int, int]) -> pd.DataFrame:
+    """Simulate long-tailed choices, in which each user keeps to a few niches."""
     (n_rows, n_users, n_items), rng = size, np.random.default_rng(0)
     user, item = (
         rng.choice(n, n_rows, p=(fame := rng.lognormal(0, spread, n)) / fame.sum())
         for n, spread in [(n_users, 1.1), (n_items // 100, 1.6)]
     )
     niche = (user + rng.geometric(0.3, n_rows)) % 100
-    choices = pd.DataFrame({"user": user, "item": 100 * item + niche})
-    fb.ImplicitFM().fit(choices[:99])  # loads the compiled code
-    seconds = timed(fb.ImplicitFM().fit, choices)[0]
+    return pd.DataFrame({"user": user, "item": 100 * item + niche})
+
+
+def copies_of_full(n: int) -> pd.DataFrame:
+    """Repeat the shipped ratings, with new users for each copy."""
+    full = fb.load_movielens()
+    return pd.concat([full.assign(user=full["user"] + 1000 * k) for k in range(n)])
+
+
+def at_scale(Model: type, make, size) -> dict[str, float]:
+    rows = make(size)
+    Model().fit(rows[:3000])  # loads the compiled code
+    seconds = timed(Model().fit, rows)[0]
     return {"seconds": round(seconds, 1), "peak MB, data included": peak_mb()}
 
 
 def scaling() -> pd.DataFrame:
-    table = pd.DataFrame(
-        {f"{size[0]:,} choices": in_new_process(at_scale, size) for size in SIZES}
-    )
+    runs = {
+        size[0]: in_new_process(at_scale, fb.ImplicitFM, simulated, size)
+        for size in SIZES
+    }
+    table = pd.DataFrame({f"{n:,} choices": run for n, run in runs.items()})
     table["ratio"] = (table.iloc[:, 1] / table.iloc[:, 0]).round(1)
     return table.map("{:,g}".format)
+
+
+def recommender_scaling() -> pd.DataFrame:
+    rows = {}
+    for name, (make, *sizes) in {
+        "`full`, and ten copies of it": (copies_of_full, 1, 10),
+        "10⁵ and 10⁶ simulated choices": (simulated, (10**5, 2000, 100_000), SIZES[0]),
+        "10⁶ and 10⁷ simulated choices": (simulated, *SIZES),
+    }.items():
+        small, large = (
+            in_new_process(at_scale, fb.Recommender, make, size)["seconds"]
+            for size in sizes
+        )
+        rows[name] = {
+            "s": small,
+            "s, with ten times the rows": large,
+            "ratio": round(large / small, 1),
+        }
+    return pd.DataFrame(rows).T
 
 
 def gowalla() -> pd.DataFrame:
@@ -208,6 +239,7 @@ TABLES = {
     ).set_index("set"),
     "serving": serving,
     "choice scaling": scaling,
+    "recommender scaling": recommender_scaling,
 }
 
 if __name__ == "__main__":
