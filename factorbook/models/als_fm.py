@@ -184,7 +184,8 @@ class AlsFM(PenalisedFM):
         if given is not None:
             return lambda_w, given
 
-        choose = partial(choose, folds=folds * (self.rank > 0), needs_clear_gain=True)
+        folds = folds if self.rank else []
+        choose = partial(choose, folds=folds, needs_clear_gain=True)
         on_ids = choose(
             lambda penalty, *fold: trial(lambda_w, penalty, np.inf, *fold),
             label="factor_penalty",

@@ -108,7 +108,7 @@ def ridge_fold_in(
     noise_sd: Floats | None,
     rng: np.random.Generator,
 ) -> Person:
-    """Solve for one person's block. With each draw's `noise_sd`, draw one too."""
+    """Solve a ridge regression for each draw. With its `noise_sd`, draw a block too."""
     # By draw and row, the prediction is g + H · block.
     g, vectors = items
     H = np.concatenate([np.ones((*g.shape, 1)), vectors], axis=-1).swapaxes(0, 1)

@@ -75,7 +75,7 @@ def stars_model(
     tau_0: float = 8,
     rank: int = 10,
 ) -> pm.Model:
-    """BiasDraw plus factors give z; each of nine half stars is won with odds exp z.
+    """Biases plus factors give z; each of nine half stars is won with odds exp z.
 
     Parameters
     ----------

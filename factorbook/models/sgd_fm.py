@@ -174,8 +174,10 @@ class SgdFM(PenalisedFM):
                 y, folds, "weight_penalty",
             )  # fmt: skip
         if lambda_v == "auto":
-            folds, of_factors = folds if self.rank else [], partial(trial, lambda_w)
-            lambda_v = choose_penalty(of_factors, y, folds, "factor_penalty", True)
+            lambda_v = choose_penalty(
+                partial(trial, lambda_w), y, folds if self.rank else [],
+                "factor_penalty", needs_clear_gain=True,
+            )  # fmt: skip
         return lambda_w, lambda_v
 
 

@@ -206,6 +206,8 @@ def told_apart(scores: pd.Series) -> list[str]:
 class ShownLists:
     """Personal lists if they beat popularity, and otherwise what most people liked.
 
+    They use no method that the page's own tests do not bear out.
+
     Attributes
     ----------
     of_user : each list: `item`, and any `rating`, `low`, `high` and `because`

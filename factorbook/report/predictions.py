@@ -145,7 +145,7 @@ def _predictions(model: RatingModel, train: pd.DataFrame, test: pd.DataFrame) ->
 
 @contextmanager
 def comparing(study: Study) -> Iterator[Callable[[], Comparison | None]]:
-    """Give a call that waits for the comparison.
+    """Compare the models in a second process, and give a call that waits for that.
 
     A thread would not do, since Numba compiles one function at a time in a process.
     """

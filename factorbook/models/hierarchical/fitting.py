@@ -134,14 +134,15 @@ class _Side:
             sizes += [1, others.n_rated]
         self.regressors = Regressors(x.tocsc(), np.repeat(range(len(sizes)), sizes))
         # Only a user is folded in, so only the users' coefficients of history are kept.
-        self.n_coefficients, self.n_kept = x.shape[1] if role == "user" else 0, 0
+        self.n_coefficients = x.shape[1] if role == "user" else 0
         self.ids = slice(ids.n_rated) if role == "user" else slice(others.n_rated, None)
-        self.draws = partial(SideDraws, ids, scale)
+        self.draws, self.n_kept = partial(SideDraws, ids, scale), 0
         self.through_history = np.zeros((ids.Z.shape[1], plan.rank + 1), np.float32)
 
     def keep(self, draw: Draw) -> list[ArrayLike]:
         """Return one draw of each of the arrays of `SideDraws`."""
-        (B, (lam, *_), means), nu, unknown = draw.priors[self.number], np.inf, 1.0
+        B, (lam, *_), means = draw.priors[self.number]
+        nu, unknown = np.inf, 1.0
         cold_B, variance = self._cold_prior(B, means)
         B = B[: self.n_coefficients].copy()
         B[: len(self.shrink)] *= self.shrink[: len(B)]

@@ -46,8 +46,8 @@ class HierarchicalPosterior:
     times : the biases of each kind of time bucket
     points : the values that a rating can take, or none if there are many
     seed : with an unknown id's spelling, it decides that id's draws
-    unrated_offsets : what each user adds to z for an item with no ratings, and last a
-        unknown_user's 0; there are none if attributes describe the items
+    unrated_offsets : what each user adds to z for an item with no ratings, and last an
+        unknown user's 0; there are none if attributes describe the items
     """
 
     w0: Floats

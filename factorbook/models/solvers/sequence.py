@@ -27,10 +27,8 @@ class Followers:
         self.ends = leaving.astype(np.float32), arriving.astype(np.float32)
         rows = np.argsort(item, stable=True)
         starts = np.searchsorted(item[rows], np.arange(n_items + 1))
-        self.n_items, self.choices = (
-            n_items,
-            (*np.array([user, item], np.uint32), rows, starts),
-        )
+        self.n_items = n_items
+        self.choices = *np.array([user, item], np.uint32), rows, starts
 
     def scores(self, histories: sparse.csr_array) -> Floats32:
         """Return the histories times the weights, by (user, item)."""

@@ -164,7 +164,10 @@ def starts_a_target(block: str, following: str) -> bool:
 
 
 def anchors_in(cells: list[NotebookNode]) -> dict[str, str]:
-    """Return the id of the cell that holds each of the site's anchors."""
+    """Return the id of the cell that holds each of the site's anchors.
+
+    JupyterLab knows only those ids, so a link needs one to land there.
+    """
     ids: dict[str, str] = {}
     for cell in cells:
         names = [cell.metadata.get("mystnb", {}).get("figure", {}).get("name")]

@@ -80,6 +80,7 @@ def site_address() -> str:
 
 
 def installing_cells() -> list[NotebookNode]:
+    """Return the cell that installs the book on Colab, once the site has an address."""
     if not (address := site_address()):
         return []
     source = CELL.format(wheel=f"{address}/{DOWNLOADS}/{wheel_name()}")
