@@ -76,7 +76,7 @@ def test_every_fm_holds_its_own_on_ratings_unlike_movielens(name, other_ratings)
         assert np.mean(errors / baseline) <= 1.01, FM
     if rows["rating"].max() <= 10:
         tests = [test for _, test in splits]
-        most = 0.995 if name == "rare-ones" else 0.95  # there, one point holds 90%
+        most = 0.995 if name == "rare-ones" else 0.95  # there, 4 and 5 hold 96%
         assert 0.87 <= np.mean([*map(coverage, models, tests)]) <= most
 
 

@@ -290,10 +290,10 @@ def test_chapters_run_side_by_side_and_ctrl_c_keeps_those_that_finished(root):
     chapters = [write(root / "a.ipynb", wait), write(root / "b.ipynb", begin)]
     program = (
         "import signal; from pathlib import Path\n"
-        "from factorbook.tooling.outputs import chapter, running, store\n"
+        "from factorbook.tooling.outputs import running, store\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "store.ROOT = Path.cwd(); running.room = lambda: 2\n"
-        "both = [chapter.Chapter.read(store.ROOT / f'{n}.ipynb') for n in 'ab']\n"
+        "both = [store.Chapter.read(store.ROOT / f'{n}.ipynb') for n in 'ab']\n"
         "running.run_what_is_due(both, store.Store(store.ROOT), 120)"
     )
     if sys.platform == "win32":

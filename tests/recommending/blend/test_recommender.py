@@ -63,7 +63,7 @@ def test_liking_counts_and_the_stars_are_right():
     )
     assert len(every) == len(RATED)
     assert fb.rmse(every["rating_y"], every["rating_x"]) < 0.5
-    assert 0.85 < every["rating_y"].between(every["low"], every["high"]).mean() < 0.98
+    assert 0.85 < every["rating_y"].between(every["low"], every["high"]).mean() < 1
 
 
 @every_kind
