@@ -91,7 +91,9 @@ class Predictive(Protocol):
     def interval_of(self, forecast: Forecast, level: float) -> Floats:
         """Return the two ends of each row's interval for a new rating."""
 
-    def chance_above(self, scores: Floats, bar: float, steadiness: Floats) -> Floats32:
+    def probability_above(
+        self, scores: Floats, bar: float, steadiness: Floats
+    ) -> Floats32:
         """Roughly, from mean sums by (user, item) and steadiness by (user, draw)."""
 
 

@@ -65,8 +65,8 @@ def of_items(study: Study, table: pd.DataFrame, unit: Unit) -> list[Finding]:
     if noise > 0:
         (split,) = table.nlargest(1, "spread").itertuples()
         # Would any of this many equally divisive items look so by chance?
-        chance = chi2.sf((split.n - 1) * (split.spread / noise) ** 2, split.n - 1)
-        luck = " The difference could be luck." * bool(chance * len(table) > 0.05)
+        p_value = chi2.sf((split.n - 1) * (split.spread / noise) ** 2, split.n - 1)
+        luck = " The difference could be luck." * bool(p_value * len(table) > 0.05)
         findings.append(
             Finding(
                 f"Most divisive: {study.names_of([split.Index])[0]}",

@@ -131,7 +131,9 @@ class Posterior:
     def interval_of(self, forecast: Forecast, level: float) -> Floats:
         return self.interval(forecast.drawn, level)
 
-    def chance_above(self, scores: Floats, bar: float, steadiness: Floats) -> Floats32:
+    def probability_above(
+        self, scores: Floats, bar: float, steadiness: Floats
+    ) -> Floats32:
         return probability_above(scores, bar, self.noise_sd.mean())
 
     def mean_and_variance(self, rows: Encoded) -> tuple[Floats, Floats]:

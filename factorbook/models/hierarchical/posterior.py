@@ -177,7 +177,9 @@ class HierarchicalPosterior:
             ratings += step * ndtr((forecast.drawn - cut[:, None]) / sd)
         return ratings
 
-    def chance_above(self, scores: Floats, bar: float, steadiness: Floats) -> Floats32:
+    def probability_above(
+        self, scores: Floats, bar: float, steadiness: Floats
+    ) -> Floats32:
         if self.is_ordered:
             n_below = np.searchsorted(self.points, bar).clip(1, len(self.points) - 1)
             bar = float(self.thresholds[:, n_below - 1].mean())

@@ -91,7 +91,9 @@ class LikeModel:
         (own, factors), (offsets, vectors) = flat(users.mean), self._for_ranking
         factors = factors @ self.directions / users.mean.offsets.shape[1]
         scores = own[:, None] + offsets + factors @ vectors.T
-        return self.posterior.chance_above(scores, self.threshold, users.steadiness)
+        return self.posterior.probability_above(
+            scores, self.threshold, users.steadiness
+        )
 
     def ratings(
         self, users: UserParts, who: Positions, items: Positions, level: float

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.api.internals import create_dataframe_from_blocks
 
 from factorbook.common.arrays import Floats, Floats32, Positions
 from factorbook.common.resources import one_blas_thread
@@ -118,11 +117,8 @@ class Ranker:
 
     @cached_property
     def _labels(self) -> dict[str, Any]:
-        """The ids and any titles, in the arrays that a DataFrame gives them."""
         titles = {} if self.titles is None else {"title": pd.array(self.titles, "str")}
-        table = pd.DataFrame({"item": self.items.ids.to_numpy()} | titles)
-        is_numpy = {name: isinstance(t, np.dtype) for name, t in table.dtypes.items()}
-        return {k: c.to_numpy() if is_numpy[k] else c.array for k, c in table.items()}
+        return {"item": self.items.ids.to_numpy()} | titles
 
     def _scores(self, batch: UserBatch) -> tuple[Floats32, Floats32]:
         """Return the blend's scores, and the factor that the likes give each."""
@@ -134,15 +130,6 @@ class Ranker:
         return scores, like_factor(scores, probability, self.settings.liking_power)
 
     def _table(self, item: Positions, **numbers: np.ndarray) -> pd.DataFrame:
-        """`pd.DataFrame` would take a sixth of one list's time to infer the types."""
-        labels = [column.take(item) for column in self._labels.values()]
-        blocks = [one[None] if isinstance(one, np.ndarray) else one for one in labels]
-        blocks += [one.astype(float)[None] for one in numbers.values()]
-        placed = [(block, np.array([n])) for n, block in enumerate(blocks)]
-        names = _header(*self._labels, *numbers).view()
-        return create_dataframe_from_blocks(placed, pd.RangeIndex(len(item)), names)
-
-
-@cache
-def _header(*names: str) -> pd.Index:
-    return pd.Index(names)
+        labels = {name: column.take(item) for name, column in self._labels.items()}
+        floats = {name: column.astype(float) for name, column in numbers.items()}
+        return pd.DataFrame(labels | floats, copy=False)
