@@ -83,7 +83,7 @@ def test_the_stored_outputs_are_current_and_owe_nothing_to_the_tools(name):
     chapter, store = Chapter.read(BOOK / f"{name}.ipynb"), Store(ROOT / "_build")
     assert not store.is_due(chapter)
     used = [Path(path) for path in store.latest(chapter).files]
-    assert PACKAGE / "prose.py" in used
+    assert PACKAGE / "exercises" / "prose.py" in used
     assert not {PACKAGE / "tooling", PACKAGE / "report"} & {
         folder for path in used for folder in path.parents
     }
